@@ -1,0 +1,49 @@
+"""The shape of a poet. This file travels with saved models, so it imports nothing of hf_poet."""
+
+from huggingface_hub.dataclasses import strict
+from transformers import PreTrainedConfig
+
+
+@strict
+class PoetConfig(PreTrainedConfig):
+    """
+    Args:
+        vocab_size: Rows of the embedding. The id `vocab_size` itself is accepted as padding and never predicted.
+        block_size: The context, in tokens.
+        dropout: Applied to the embedding and to each residual branch, never inside attention.
+        start_id: What an empty prompt becomes: a newline.
+        endings: Runs of ids that end a poem, such as two newlines. Prose has none.
+        labelled: Whether the model has been taught to answer a `# label` line.
+    """
+
+    model_type = "poet"
+    keys_to_ignore_at_inference = ("cache",)
+    attribute_map = {  # noqa: RUF012
+        "hidden_size": "n_embd",
+        "num_attention_heads": "n_head",
+        "num_hidden_layers": "n_layer",
+    }
+
+    vocab_size: int = 256
+    block_size: int = 128
+    n_layer: int = 3
+    n_head: int = 4
+    n_embd: int = 64
+    dropout: float | int = 0.0
+    start_id: int = 0
+    endings: list[list[int]] | None = None
+    labelled: bool = False
+    use_cache: bool = True
+    tie_word_embeddings: bool = False
+    bos_token_id: int | None = None
+    eos_token_id: int | list[int] | None = None
+    pad_token_id: int | None = None
+
+    def validate_architecture(self) -> None:
+        if self.n_embd % self.n_head:
+            raise ValueError(f"n_embd ({self.n_embd}) must be a multiple of n_head ({self.n_head}).")
+
+    def validate_token_ids(self) -> None:
+        """Unlike the inherited check, allow padding to lie one past the alphabet."""
+        if self.pad_token_id is not None and not 0 <= self.pad_token_id <= self.vocab_size:
+            raise ValueError(f"pad_token_id ({self.pad_token_id}) must lie between 0 and {self.vocab_size}.")
