@@ -1,0 +1,20 @@
+"""`known-words`: every word is one that the lexicon has."""
+
+from hf_poet.judges.lexicon import Lexicon, words
+from hf_poet.judges.verdict import Judge, Verdict
+
+
+class KnownWords(Judge):
+    places_faults = True
+
+    def __init__(self, lexicon: Lexicon, source: str = "the corpus") -> None:
+        self._lexicon = lexicon
+        self.description = f"every word is in {source}"
+
+    def assess(self, text: str, label: str) -> Verdict:
+        fault_at = self._lexicon.first_unknown(text)
+        if fault_at is not None:
+            return Verdict(self._lexicon.share_known(text), False, "unknown words", fault_at)
+        if not words(text):
+            return Verdict(0.0, False, "no words", len(text))
+        return Verdict(1.0, True, "known words")

@@ -1,0 +1,107 @@
+"""Tamil scansion: letters into asai, and asai into the feet of a venba.
+
+A word is first spelled in weights, one a letter:
+  S short    L long    c closing    h aytham, closing or short    o short, or left uncounted
+  U a hard consonant with short u, which may be elided    u any other consonant with short u
+  x nothing that Tamil spells
+"""
+
+import re
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import regex
+
+NER, NIRAI = "ner", "nirai"
+SHORT_VOWELS, LONG_VOWELS, DIPHTHONGS = "அஇஉஎஒ", "ஆஈஊஏஓ", "ஐஔ"
+VOWELS = SHORT_VOWELS + LONG_VOWELS + DIPHTHONGS
+HARD = "கசடதபற"
+CONSONANTS = HARD + "ஙஞணநமனயரலவழளஜஶஷஸஹ"
+_SIGNS = {"": "S", "்": "c", "ு": "u"} | dict.fromkeys("ிெொைௌ", "S") | dict.fromkeys("ாீூேோ", "L")
+_WEIGHTS = (
+    {consonant + sign: weight for consonant in CONSONANTS for sign, weight in _SIGNS.items()}
+    | {consonant + "ு": "U" for consonant in HARD}
+    | dict.fromkeys(SHORT_VOWELS, "o")
+    | dict.fromkeys(LONG_VOWELS, "L")
+    | dict.fromkeys(DIPHTHONGS, "S")
+    | {"ஃ": "h"}
+)
+_FIRST_WEIGHTS = (
+    _WEIGHTS
+    | dict.fromkeys(SHORT_VOWELS, "S")
+    | dict.fromkeys([*DIPHTHONGS, *(consonant + sign for consonant in CONSONANTS for sign in "ைௌ")], "L")
+)
+_LETTER = regex.compile(rf"[{CONSONANTS}][{''.join(_SIGNS)}]?|[^\p{{P}}\p{{Cf}}]")
+_HARD_WITH_I = {consonant + "ி" for consonant in HARD}
+_ASAI = re.compile("(S[SL]|[SL])c*")
+_CHOICES = {"h": ("c", "S"), "o": ("S", ""), "U": ("S",), "u": ("S",)}
+_MOST_ASAI = 3
+
+
+class Reading(NamedTuple):
+    """One way to scan a word as a foot: its first asai, and what it asks of the next foot."""
+
+    opens: str
+    next_opens: str
+    next_is_vowel: bool = False
+
+
+def letters(word: str) -> list[str]:
+    return _LETTER.findall(word)
+
+
+def weigh(spelling: list[str]) -> str:
+    weights = [_WEIGHTS.get(letter, "x") for letter in spelling]
+    for at, letter in enumerate(spelling):
+        if not at:
+            weights[0] = _FIRST_WEIGHTS.get(letter, "x")
+        elif letter[0] == "ய" and spelling[at - 1] in _HARD_WITH_I:
+            weights[at - 1] = "o"
+    return "".join(weights)
+
+
+def _scansions(weights: str) -> set[tuple[str, ...]]:
+    """The word's asai under every choice of licences."""
+    plain = {""}
+    for weight in weights:
+        grown = {(start + choice).replace("cc", "c") for start in plain for choice in _CHOICES.get(weight, weight)}
+        # Dropping what is already too long keeps a word full of licences from taking for ever.
+        plain = {word for word in grown if word[:1] != "c" and "x" not in word and len(word) <= 3 * _MOST_ASAI}
+    return {tuple(NIRAI if len(asai) == 2 else NER for asai in _ASAI.findall(word)) for word in plain if word}
+
+
+@lru_cache(maxsize=1 << 16)
+def readings(weights: str, last: bool) -> frozenset[Reading]:
+    """Every way in which the word is a foot; the `last` of a poem has rules of its own."""
+    if last:
+        stems = _scansions(weights) | (_scansions(weights[:-1]) if weights.endswith(("U", "u")) else set())
+        return frozenset(Reading(asai[0], "") for asai in stems if len(asai) == 1)
+    found = set()
+    for elided in (False, True) if weights.endswith("U") else (False,):
+        for asai in _scansions(weights[:-1] if elided else weights):
+            if len(asai) == 2:
+                found.add(Reading(asai[0], NIRAI if asai[-1] == NER else NER, elided))
+            elif len(asai) == _MOST_ASAI and asai[-1] == NER:
+                found.add(Reading(asai[0], NER, elided))
+    return frozenset(found)
+
+
+@lru_cache(maxsize=1 << 16)
+def _openings_after(weights: str, last: bool) -> frozenset[str]:
+    # If any further letters can make a foot, then at most three short or long ones can.
+    tails = ("".join(tail) for length in range(4) for tail in product("SL", repeat=length))
+    return frozenset(reading.opens for tail in tails for reading in readings(weights + tail, last))
+
+
+def possible_openings(spelling: list[str], last: bool) -> frozenset[str]:
+    """The asai that can open a foot which begins with these letters, the last of which may yet get a sign."""
+    weights = weigh(spelling)
+    final = spelling[-1]
+    options = {weights[-1]}
+    if final in CONSONANTS:
+        options |= {"L", "c", _WEIGHTS[final + "ு"]}
+    stems = [weights[:-1] + option for option in options]
+    if final in HARD or final in _HARD_WITH_I:
+        stems += [weights[:-1] + "o" + weight for weight in "SLcu"]
+    return frozenset().union(*(_openings_after(stem, last) for stem in stems))
