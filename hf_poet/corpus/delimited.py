@@ -1,0 +1,118 @@
+"""Reading CSV and TSV as spreadsheets write them: any delimiter, with a header, a title above it, or neither."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from statistics import median
+
+from hf_poet.corpus.collection import Account
+from hf_poet.corpus.columns import KNOWN_NAMES, plain_name
+from hf_poet.corpus.limits import MAX_BYTES
+from hf_poet.errors import PoetError
+
+_LINE = re.compile(r".*\n|.+")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_HEAD = 50
+
+Record = tuple[int, list[str]]
+
+
+def delimited_rows(
+    text: str, usual_delimiter: str, columns: Iterable[str], account: Account
+) -> Iterator[tuple[str, int, dict[str, str]]]:
+    csv.field_size_limit(MAX_BYTES)
+    known = KNOWN_NAMES | {plain_name(column) for column in columns if not column.isdecimal()}
+    hint = _EXCEL_HINT.match(text)
+    delimiters = [hint[1]] if hint else [usual_delimiter, "\t", ";", ",", "|"]
+    delimiter = max(delimiters, key=lambda delimiter: _fit(text, delimiter, usual_delimiter, known))
+    records = islice(_records(text, delimiter, account.source), bool(hint), None)
+    head = list(islice(records, _HEAD))
+    if not head:
+        return
+    header = _header_index(head, known)
+    if header is None:
+        names = [str(place + 1) for place in range(_usual_width(head))]
+        account.note("The table has no header, so its columns are called 1, 2 and so on.")
+    else:
+        names = _names(head[header][1], account.source)
+        for _, cells in head[:header]:
+            account.drop("row above the header", " ".join(cells))
+        head = head[header + 1 :]
+    for line, cells in chain(head, records):
+        if len(cells) != len(names) and (any(cells[len(names) :]) or len(cells) < _usual_width(head)):
+            raise PoetError(
+                f"{account.source}, line {line} has {len(cells)} cells where the table has {len(names)} columns; "
+                f"mend that row, and put double quotes round any cell that holds {delimiter!r} or a line break."
+            )
+        yield "line", line, dict(zip(names, cells, strict=False))
+
+
+def _records(text: str, delimiter: str, source: str) -> Iterator[Record]:
+    lines = map(re.Match.group, _LINE.finditer(text))
+    quoting = csv.QUOTE_NONE if delimiter == "\t" and _has_bare_quotes(text) else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)
+    line = 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise PoetError(
+            f"{source}, line {line} has a quotation mark that is not closed where its cell ends; "
+            'close it, and write a quotation mark inside a cell as "".'
+        ) from None
+
+
+def _has_bare_quotes(text: str) -> bool:
+    """Scripts write TSV with no quoting, so a line of verse there may open with a quotation mark."""
+    if '"' not in text:
+        return False
+    tabs = {line.count("\t") for line in text.split("\n") if line}
+    return len(tabs) == 1 and tabs != {0} and bool(re.search(r'(?:^|\t)"[^"\t\n]*+(?:"[^"\t\n]|[\t\n])', text, re.M))
+
+
+def _fit(text: str, delimiter: str, usual_delimiter: str, known: frozenset[str]) -> tuple[int, float]:
+    """How well a delimiter explains the first rows. csv.Sniffer is misled by the commas in verse."""
+    head: list[Record] = []
+    with suppress(PoetError):
+        head.extend(islice(_records(text, delimiter, ""), _HEAD))
+    if not head:
+        return 0, 0
+    named = max(sum(plain_name(cell) in known for cell in cells) for _, cells in head[:10])
+    width = _usual_width(head)
+    even = sum(len(cells) == width for _, cells in head) / len(head)
+    return named, even if width > 1 else 0.8 * even * (delimiter == usual_delimiter)
+
+
+def _usual_width(head: list[Record]) -> int:
+    return Counter(len(cells) for _, cells in head).most_common(1)[0][0] if head else 0
+
+
+def _header_index(head: list[Record], known: frozenset[str]) -> int | None:
+    filled = [sum(map(bool, cells)) for _, cells in head]
+    # A title above the table fills one cell.
+    start = next((index for index, count in enumerate(filled[:10]) if count >= min(2, median(filled))), 0)
+    for index in (start, 0):
+        if any(plain_name(cell) in known for cell in head[index][1]) and _is_brief(head[index][1]):
+            return index
+    first, body = head[start][1], [cells for _, cells in head[start + 1 :]]
+    if not body or not _is_brief(first):
+        return None
+    # Unknown names, perhaps in another language, are far shorter than the verse beneath them.
+    return start if 2 * max(map(len, first)) < median(max(map(len, cells)) for cells in body) else None
+
+
+def _is_brief(cells: list[str]) -> bool:
+    return all(len(cell) <= 60 and "\n" not in cell.strip() for cell in cells)
+
+
+def _names(header: list[str], source: str) -> list[str]:
+    names = [cell.strip() or str(place + 1) for place, cell in enumerate(header)]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise PoetError(f"{source} has {count} columns called {name!r}; give each its own name.")
+    return names

@@ -1,0 +1,50 @@
+"""What one line of a book looks like: a label, a number, an ornament or a title. These know nothing of its place."""
+
+import re
+
+_ROMAN = r"(?=[MDCLXVI])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})"
+_HAN = "[〇零一二三四五六七八九十百千]{1,8}"
+_FIGURE = rf"(?:\d{{1,6}}(?:[.:]\d{{1,4}})?|{_ROMAN}|[Ⅰ-ⅿ①-⑳]+)"
+_DIVISION = r"(?i:sonnet|poem|song|psalm|ode|canto|book|part|chapter|stanza|verse|haiku|page|no\.?)"
+NUMBER = (
+    rf"(?:[-–—(\[（#§№*॥] ?)?(?:(?:{_DIVISION} )?{_FIGURE}|[ivxl]{{1,7}}(?=\.)|[第其卷]?{_HAN}[首章卷]?)"
+    r"[.:、।]?(?: ?[-–—)\]）*॥])?"
+)
+ORNAMENT = r"[-*_=~#%+·•—–─━＊※⁂◆◇❦][-*_=~#%+·•—–─━＊※⁂◆◇❦ ]*"
+MARKER = r"\[[^\[\]\n]*\]"
+LABEL = r"#+ ?(?!\d+$)[^#\s].*"
+
+_BYLINE = re.compile(r"(?:by|By|BY|[-–—~]{1,3}) ?(.+)")
+_RUNS_ON = tuple(",;:-–—，、；：،؛")
+_SENTENCE_END = tuple(".!?…。！？।॥؟۔")
+_MINOR_WORD = 4
+LONGEST_TITLE = 80
+
+
+def is_byline(line: str) -> bool:
+    byline = _BYLINE.fullmatch(line)
+    return bool(byline and not byline[1][0].islower() and is_capitalised(byline[1]))
+
+
+def is_capitalised(line: str) -> bool:
+    """In capitals or in Title Case, which verse seldom is."""
+    if len(line) > LONGEST_TITLE or line.endswith(_RUNS_ON) or line[:1].islower():
+        return False
+    if line.isupper():
+        return True
+    words = line.split()
+    if words[-1][0].islower():
+        return False
+    small = [word for word in words if word[0].islower()]
+    capitals = sum(word.lstrip("\"'“‘(«")[:1].isupper() for word in words)
+    return capitals >= max(len(small), 1) and all(len(word) <= _MINOR_WORD for word in small)
+
+
+def is_unpunctuated(line: str) -> bool:
+    return not line.rstrip("\"'”’»」』").endswith(_RUNS_ON + _SENTENCE_END)
+
+
+def could_be_title(line: str) -> bool:
+    """Asked of a line that stands alone."""
+    short = len(line) <= LONGEST_TITLE and line.count(" ") < 8
+    return (short and is_unpunctuated(line) and not line[0].islower()) or is_capitalised(line) or is_byline(line)

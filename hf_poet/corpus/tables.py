@@ -1,0 +1,129 @@
+"""Reading the rows of CSV, TSV, JSON, JSON Lines and Parquet files."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hf_poet.corpus.collection import Account
+from hf_poet.corpus.decoding import decode, read_bytes
+from hf_poet.corpus.delimited import delimited_rows
+from hf_poet.corpus.limits import check_size
+from hf_poet.errors import PoetError
+
+DELIMITED = (".csv", ".tsv", ".tab")
+JSON = (".json", ".jsonl", ".ndjson")
+TABLES = (*DELIMITED, *JSON, ".parquet")
+
+_OPENS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_LINE = re.compile(r"^.*$", re.MULTILINE)
+
+# A row's unit ("line" or "row"), its number, and its cells by column.
+Cells = tuple[str, int, dict[str, Any]]
+
+
+class Row(NamedTuple):
+    """`place` opens an error about the row: "pairs.csv, line 3"."""
+
+    place: str
+    cells: dict[str, Any]
+
+
+def read_rows(path: str | Path, encoding: str | None = None, columns: Iterable[str] = ()) -> list[Row]:
+    """The rows of a table. Naming the `columns` expected helps to find the header of a CSV file."""
+    path, account = Path(path), Account(str(path))
+    content = content_of(read_bytes(path), path.suffix, encoding, account, columns)
+    if isinstance(content, str):
+        raise PoetError(f"{path} is not a table; give a CSV, TSV, JSON, JSON Lines or Parquet file.")
+    return [Row(f"{path}, {unit} {number}", cells) for unit, number, cells in content]
+
+
+def content_of(
+    data: bytes, suffix: str, encoding: str | None, account: Account, columns: Iterable[str]
+) -> str | Iterator[Cells]:
+    """The rows of a table, or the text of any other file."""
+    suffix = suffix.lower()
+    if suffix == ".parquet" or data[:4] == data[-4:] == b"PAR1":
+        return _parquet_rows(data, account.source)
+    text = decode(data, encoding, account)
+    if suffix in JSON or _OPENS_AS_JSON.match(text):
+        return _json_rows(text, account.source)
+    if suffix in DELIMITED:
+        return delimited_rows(text, "," if suffix == ".csv" else "\t", columns, account)
+    return text
+
+
+def _json_rows(text: str, source: str) -> Iterator[Cells]:
+    """One document or one a line: people give either name to either."""
+    first, _, rest = text.lstrip()[:1_000_000].partition("\n")
+    if rest.strip() and (_is_json(first) or (first.startswith('{"') and rest.startswith('{"'))):
+        for number, line in enumerate(_LINE.finditer(text), 1):
+            if line[0].strip():
+                yield "line", number, _cells(_parse(line[0], number, source))
+    else:
+        items = _items(_parse(text, 1, source))
+        items.reverse()  # Popping frees each item once it has been read.
+        for number in range(1, len(items) + 1):
+            yield "row", number, _cells(items.pop())
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _parse(text: str, first_line: int, source: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line, cause = first_line + error.lineno - 1, f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    except (ValueError, RecursionError):
+        line, cause = first_line, "nested too deeply, or with too long a number"
+    raise PoetError(f"{source}, line {line} is not valid JSON ({cause}); mend or remove that line.")
+
+
+def _items(document: Any) -> list[Any]:
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    records = [value for value in lists.values() if isinstance(value[0], dict)]
+    if len(records) > 1:
+        return [{"group": key, **_cells(item)} for key, value in lists.items() for item in value]
+    if records:
+        return records[0]
+    if {"text", "poem"} & document.keys():
+        if len(lists) == len(document) and len(set(map(len, lists.values()))) == 1:
+            return [dict(zip(lists, cells, strict=True)) for cells in zip(*lists.values(), strict=True)]
+        if not isinstance(document.get("text", document.get("poem")), dict):
+            return [document]
+        columns = {key: value for key, value in document.items() if isinstance(value, dict)}  # As pandas writes.
+        return [{key: column.get(row) for key, column in columns.items()} for row in next(iter(columns.values()))]
+    if len(lists) == 1:
+        return next(iter(lists.values()))
+    if lists and all("\n" in str(value[0]) for value in lists.values()):
+        return [{"label": key, "text": item} for key, value in lists.items() for item in value]
+    return [{"title": key, **_cells(value)} for key, value in document.items()]
+
+
+def _cells(item: Any) -> dict[str, Any]:
+    return item if isinstance(item, dict) else {"text": item}
+
+
+def _parquet_rows(data: bytes, source: str) -> Iterator[Cells]:
+    import pyarrow
+    from pyarrow import parquet
+
+    number = size = 0
+    try:
+        for batch in parquet.ParquetFile(pyarrow.BufferReader(data)).iter_batches(1024):
+            size += batch.nbytes
+            check_size(size, f"{source}, unpacked,")
+            for cells in batch.to_pylist():
+                number += 1
+                yield "row", number, cells
+    except (pyarrow.ArrowException, OSError, UnicodeError):
+        raise PoetError(f"{source} is not a whole Parquet file; export or download it again.") from None
