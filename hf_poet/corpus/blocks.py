@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 from statistics import median
 from typing import TypeVar
 
@@ -154,7 +155,7 @@ def _is_wrapped(text: str) -> bool:
     width = max(map(len, rows))
     if width < _NARROWEST_PROSE:
         return False
-    full = sum(len(row) + len(below.partition(" ")[0]) + 6 > width for row, below in zip(rows, rows[1:], strict=False))
+    full = sum(len(row) + len(below.partition(" ")[0]) + 6 > width for row, below in pairwise(rows))
     run_on = sum(row[0].islower() for row in rows[1:])
     return full >= 0.8 * (len(rows) - 1) and run_on >= 0.3 * (len(rows) - 1)
 

@@ -8,12 +8,6 @@ from hf_poet.corpus.limits import MAX_BYTES, check_size
 from hf_poet.corpus.tidying import unix_lines
 from hf_poet.errors import PoetError
 
-# What editors have saved text in. Among all of Python's codecs, a DOS or Mac page often wins by chance.
-ENCODINGS = (
-    "ascii utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1250 cp1251 koi8_r cp1253 cp1254 cp1255 cp1256 cp874 "
-    "gb18030 cp950 cp932 euc_jp cp949"
-)
-
 _DOCUMENT = "a word-processor file; open it and save it as plain text (.txt)"
 _WEB_PAGE = "a web page (HTML) or XML; copy the poems into a plain text (.txt) file"
 _PDF = "a PDF or an e-book; copy the poems into a plain text (.txt) file"
@@ -33,7 +27,6 @@ _REFUSED_OPENINGS = {
     b"\x1f\x8b": _ARCHIVE,
 }
 _MARKUP = re.compile(r"\s*<(!doctype|!--|\?xml|(html|head|body|meta|div|p|pre|h1)[\s>])", re.IGNORECASE)
-_CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
@@ -64,10 +57,13 @@ def decode(data: bytes, encoding: str | None, account: Account) -> str:
     for opening, kind in _REFUSED_OPENINGS.items():
         if data.startswith(opening):
             raise PoetError(f"{account.source} is {kind}.")
-    text = _decode_as(data, encoding, account.source) if encoding else _detect(data, account)
-    text = unix_lines(text.removeprefix("\ufeff"))
-    if len(_CONTROL.findall(text, 0, 10_000)) > min(len(text), 10_000) / 50:
-        raise _binary(account.source)
+    encoding = encoding or _detect(data, account)
+    try:
+        text = unix_lines(data.decode(encoding).removeprefix("\ufeff"))
+    except UnicodeError:
+        raise PoetError(
+            f"{account.source} is not {encoding} text throughout; save it as UTF-8, or give the right --encoding."
+        ) from None
     if not text or text.isspace():
         raise PoetError(f"{account.source} is empty; put some text in it and save it.")
     if _MARKUP.match(text):
@@ -75,23 +71,15 @@ def decode(data: bytes, encoding: str | None, account: Account) -> str:
     return text
 
 
-def _decode_as(data: bytes, encoding: str, source: str) -> str:
-    try:
-        return data.decode(encoding)
-    except UnicodeError:
-        raise PoetError(f"{source} is not {encoding} text; give another --encoding, or none to detect it.") from None
-
-
 def _detect(data: bytes, account: Account) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    match = from_bytes(data, cp_isolation=ENCODINGS.split(), preemptive_behaviour=False).best()
-    if match is None:
-        raise _binary(account.source)
-    if match.encoding not in ("ascii", "utf_8") and not match.bom:
-        account.note(f"The encoding was guessed to be {match.encoding}; if letters look wrong, give --encoding.")
-    return str(match)
-
-
-def _binary(source: str) -> PoetError:
-    return PoetError(f"{source} is binary, or text in an unknown encoding; save it as UTF-8 text, or give --encoding.")
+    guess = detect(data, max_bytes=MAX_BYTES, prefer_superset=True, compat_names=False, no_match_encoding=None)
+    encoding = guess["encoding"]
+    if encoding is None:
+        raise PoetError(
+            f"{account.source} is binary, or text in an unknown encoding; save it as UTF-8 text, or give --encoding."
+        )
+    if not encoding.startswith("utf") and not data.isascii():
+        account.note(f"The encoding was guessed to be {encoding}; if letters look wrong, give --encoding.")
+    return encoding

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from statistics import median
 
 from hf_poet.corpus.blocks import Block, Kind, sample
@@ -45,7 +46,7 @@ def poems_of(blocks: list[Block], account: Account, join_stanzas: bool) -> list[
 def _labels_head_chapters(blocks: list[Block]) -> bool:
     """Whether a label usually has several blocks under it, and so holds until the next label."""
     places = [index for index, block in enumerate(blocks) if block.kind is Kind.LABEL]
-    spans = [end - start - 1 for start, end in zip(places, [*places[1:], len(blocks)], strict=False)]
+    spans = [end - start - 1 for start, end in pairwise([*places, len(blocks)])]
     return len(places) > 1 and median(spans) > 2
 
 
@@ -93,7 +94,7 @@ def _cut(blocks: list[Block], opens: Callable[[Block], bool]) -> list[Section]:
 
 
 def _cut_at_wide_gaps(blocks: list[Block]) -> list[Section]:
-    gaps = Counter(below.gap for above, below in zip(blocks, blocks[1:], strict=False) if above.kind is Kind.VERSE)
+    gaps = Counter(below.gap for above, below in pairwise(blocks) if above.kind is Kind.VERSE)
     del gaps[0]
     if len(gaps) < 2:
         return []

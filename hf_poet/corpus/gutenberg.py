@@ -12,7 +12,8 @@ _START = re.compile(
 )
 _END = re.compile(r"^[ \t]*(?:\*{3} ?)?End of (?:the |this )?Project Gutenberg", re.MULTILINE | re.IGNORECASE)
 _CREDITS = re.compile(
-    r"\s*(?:(?:This )?e-?(?:text|book) (?:was )?)?(?:produced|prepared|transcribed|scanned) (?:by|from) .*(?:\n.*\S.*)*",
+    r"\s*(?:(?:This )?e-?(?:text|book) (?:was )?)?(?:produced|prepared|transcribed|scanned) (?:by|from) "
+    r".*(?:\n.*\S.*)*",
     re.IGNORECASE,
 )
 _ITALICS = re.compile(r"_([^_]{1,500})_")
