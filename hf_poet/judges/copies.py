@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hf_poet.poem import Poem
 
 MOST = 0.5
-SHORTEST_RUN, LONGEST_RUN = 8, 20
+SHORTEST_RUN, LONGEST_RUN = 8, 24
 # Characters hashed at a time, which bounds the scratch memory.
 BLOCK = 1 << 20
 
@@ -38,7 +38,8 @@ class Copies:
     def __init__(self, poems: Sequence[Poem]) -> None:
         self._poems = poems
         usual = int(median(len(poem.text) for poem in poems)) if poems else 0
-        self.run = min(LONGEST_RUN, max(SHORTEST_RUN, usual // 4))
+        # A long run is just under a third of a usual poem, so that stock phrases are too short to count.
+        self.run = min(LONGEST_RUN, max(SHORTEST_RUN, usual // 3 - 1))
 
     @cached_property
     def _index(self) -> tuple[NDArray[np.uint64], set[str]]:

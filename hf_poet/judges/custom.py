@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Real
+from fractions import Fraction
 from pathlib import Path
 from reprlib import repr as brief
 from traceback import extract_tb
@@ -15,6 +15,9 @@ from hf_poet.errors import PoetError
 from hf_poet.judges.verdict import Judge, Verdict
 
 PASS_MARK = 0.5
+
+# From a poem and its label to the positional and named arguments of a call.
+Arguments = Callable[[str, str], tuple[tuple[str, ...], dict[str, str]]]
 
 
 def _told(error: BaseException) -> str:
@@ -43,17 +46,18 @@ def load_function(path: Path, name: str) -> Callable[..., Any]:
     return function
 
 
-def _taking_label(function: Callable[..., Any], name: str) -> Callable[[str, str], tuple[tuple, dict]]:
+def _taking_label(function: Callable[..., Any], name: str) -> Arguments:
     """How to pass a poem and its label. A second parameter with a default is a setting, unless it is `label`."""
     try:
         signature = inspect.signature(function)
     except ValueError:  # Some built-in functions have no signature.
         return lambda poem, label: ((poem,), {})
-    for arguments in (
+    ways: tuple[Arguments, ...] = (
         lambda poem, label: ((poem,), {"label": label}),
         lambda poem, label: ((poem,), {}),
         lambda poem, label: ((poem, label), {}),
-    ):
+    )
+    for arguments in ways:
         positional, named = arguments("", "")
         if named.keys() <= signature.parameters.keys():
             try:
@@ -92,7 +96,7 @@ class Custom(Judge):
     def _score(self, answer: Any) -> float:
         # Scalars of numpy and torch, whose bools are not numbers to Python.
         number = answer.item() if getattr(answer, "shape", None) == () else answer
-        if not isinstance(number, Real) or not abs(number) <= sys.float_info.max:
+        if not isinstance(number, int | float | Fraction) or not abs(number) <= sys.float_info.max:
             raise PoetError(
                 f"The judge {self._name} returned {brief(answer)}; make it return True, False or a finite number."
             )

@@ -1,6 +1,6 @@
 """`known-words`: every word is one that the lexicon has."""
 
-from hf_poet.judges.lexicon import Lexicon, words
+from hf_poet.judges.lexicon import WORD, Lexicon
 from hf_poet.judges.verdict import Judge, Verdict
 
 
@@ -15,6 +15,6 @@ class KnownWords(Judge):
         fault_at = self._lexicon.first_unknown(text)
         if fault_at is not None:
             return Verdict(self._lexicon.share_known(text), False, "unknown words", fault_at)
-        if not words(text):
+        if not WORD.search(text):
             return Verdict(0.0, False, "no words", len(text))
         return Verdict(1.0, True, "known words")

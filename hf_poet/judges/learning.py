@@ -13,6 +13,8 @@ from hf_poet.poem import Poem
 
 # A little under 95%, so that a form which 95% obey is found whichever poems are held out.
 AGREEMENT = 0.93
+# Most poems end in a full stop whatever their form, so on a line of no fixed size a mark must be all but universal.
+AGREEMENT_ON_A_LONE_MARK = 0.98
 # Fewer poems than these agree by chance.
 POEMS_FOR_A_RULE = 10
 POEMS_FOR_A_RANGE = 50
@@ -52,11 +54,14 @@ class Vote:
         self.obeying = [poem for poem, obeyed in zip(self.obeying, obeys, strict=True) if obeyed]
         return True
 
-    def exact(self, measure: Callable[[Layout], set[Value]], fit: Callable[[Value], bool]) -> Value | None:
-        """The one value that the poems have, if it is `fit` to be a rule."""
+    def exact(
+        self, measure: Callable[[Layout], set[Value]], fit: Callable[[Value], bool], share: float = 0
+    ) -> Value | None:
+        """The one value that the poems have, and at least this `share` of them, if it is `fit` to be a rule."""
         found = [measure(poem) for poem in self.obeying]
         value = Counter(value for values in found for value in values).most_common(1)[0][0]
-        return value if fit(value) and self._adopt([values == {value} for values in found]) else None
+        obeys = [values == {value} for values in found]
+        return value if fit(value) and sum(obeys) >= share * len(obeys) and self._adopt(obeys) else None
 
     def count(self, measure: Callable[[Layout], set[int]], least: int) -> Span | None:
         value = self.exact(measure, lambda count: count >= least)
@@ -97,7 +102,8 @@ def _with_exact_sizes(vote: Vote, part: slice, shape: LineShape) -> LineShape:
 def _with_punctuation(vote: Vote, part: slice, shape: LineShape) -> LineShape:
     inside = range(1, shape.characters[0]) if shape.characters else ()
     marks = {at: mark for at in inside if (mark := vote.exact(partial(_characters, part, at - 1), is_punctuation))}
-    return replace(shape, marks=marks, ending=vote.exact(partial(_characters, part, -1), is_punctuation))
+    share = 0 if shape.words or shape.characters else AGREEMENT_ON_A_LONE_MARK
+    return replace(shape, marks=marks, ending=vote.exact(partial(_characters, part, -1), is_punctuation, share))
 
 
 def _with_range(vote: Vote, part: slice, shape: LineShape) -> LineShape:

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import regex
 
+from hf_poet.corpus import read_text
 from hf_poet.errors import PoetError
 from hf_poet.poem import Poem
 
@@ -35,7 +36,7 @@ class Lexicon:
     def __init__(self, poems: Sequence[Poem] | None = None, word_list: str | Path | None = None) -> None:
         self._texts = [poem.text for poem in poems or ()]
         if word_list is not None:
-            listed = Path(word_list).read_text(encoding="utf-8")
+            listed = read_text(word_list)
             if not WORD.search(listed):
                 raise PoetError(f"{word_list} holds no words; give a text file with one word a line.")
             self._texts.append(listed)

@@ -89,8 +89,8 @@ def readings(weights: str, last: bool) -> frozenset[Reading]:
 
 @lru_cache(maxsize=1 << 16)
 def _openings_after(weights: str, last: bool) -> frozenset[str]:
-    # If any further letters can make a foot, then at most three short or long ones can.
-    tails = ("".join(tail) for length in range(4) for tail in product("SL", repeat=length))
+    # If any further letters can make a foot, then two can.
+    tails = ("".join(tail) for length in range(3) for tail in product("SLc", repeat=length))
     return frozenset(reading.opens for tail in tails for reading in readings(weights + tail, last))
 
 
