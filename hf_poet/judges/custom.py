@@ -96,7 +96,7 @@ class Custom(Judge):
     def _score(self, answer: Any) -> float:
         # Scalars of numpy and torch, whose bools are not numbers to Python.
         number = answer.item() if getattr(answer, "shape", None) == () else answer
-        if not isinstance(number, int | float | Fraction) or not abs(number) <= sys.float_info.max:
+        if not isinstance(number, int | float | Fraction) or not -sys.float_info.max <= number <= sys.float_info.max:
             raise PoetError(
                 f"The judge {self._name} returned {brief(answer)}; make it return True, False or a finite number."
             )
