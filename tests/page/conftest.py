@@ -1,0 +1,47 @@
+import os
+import runpy
+from pathlib import Path
+
+import pytest
+
+from hf_poet.publish.page import render_page
+
+
+@pytest.fixture(scope="module")
+def speed_benchmark():
+    """The names in benchmarks/page_speed.py, which also knows how to start the browser."""
+    names = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "page_speed.py"))
+    if not names["find_chromium"]():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("there is no chromium on PATH")
+    return names
+
+
+# Playwright holds the thread's event loop, so it must not outlive the module that uses it.
+@pytest.fixture(scope="module")
+def browser(speed_benchmark):
+    with speed_benchmark["chromium"]() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page of the models from disk. Any console message, error or request fails the test."""
+    contexts, faults = [], []
+    index = tmp_path / "index.html"
+
+    def visit(*models, device=None, title="Poet", **details):
+        index.write_text(render_page({model.name: model for model in models}, title=title, **details), encoding="utf-8")
+        contexts.append(browser.new_context(**{"reduced_motion": "reduce", "offline": True, **(device or {})}))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url == index.as_uri() or faults.append(request.url))
+        page.goto(index.as_uri())
+        page.wait_for_selector("#leaves[aria-busy=false]")
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []
