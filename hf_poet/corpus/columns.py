@@ -110,9 +110,11 @@ def _text_columns(columns: Columns, asked: str | None, source: str) -> list[str]
         return list(columns)
     lengths = {name: length for name, values in columns.items() if (length := _mean_length(values))}
     candidates = [name for name in lengths if plain_name(name) in TEXT_NAMES]
-    if not candidates:
-        if numbered := [name for name in columns if _NUMBERED_LINE.fullmatch(plain_name(name))]:
+    if numbered := [name for name in columns if _NUMBERED_LINE.fullmatch(plain_name(name))]:
+        if not candidates:
             return numbered
+        candidates.append(",".join(numbered))
+    if not candidates:
         unknown = [name for name in lengths if plain_name(name) not in KNOWN_NAMES]
         candidates = [name for name in unknown if lengths[name] * 2.5 > max(lengths[other] for other in unknown)]
     if len(candidates) == 1:

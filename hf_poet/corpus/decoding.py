@@ -26,6 +26,7 @@ _REFUSED_OPENINGS = {
     b"%PDF-": _PDF,
     b"\x1f\x8b": _ARCHIVE,
 }
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]\S{0,12}")
 _MARKUP = re.compile(r"\s*<(!doctype|!--|\?xml|(html|head|body|meta|div|p|pre|h1)[\s>])", re.IGNORECASE)
 
 
@@ -57,7 +58,8 @@ def decode(data: bytes, encoding: str | None, account: Account) -> str:
     for opening, kind in _REFUSED_OPENINGS.items():
         if data.startswith(opening):
             raise PoetError(f"{account.source} is {kind}.")
-    encoding = encoding or _detect(data, account)
+    guessed = encoding is None
+    encoding = encoding or _detect(data, account.source)
     try:
         text = unix_lines(data.decode(encoding).removeprefix("\ufeff"))
     except UnicodeError:
@@ -68,18 +70,17 @@ def decode(data: bytes, encoding: str | None, account: Account) -> str:
         raise PoetError(f"{account.source} is empty; put some text in it and save it.")
     if _MARKUP.match(text):
         raise PoetError(f"{account.source} is {_WEB_PAGE}.")
+    if guessed and not encoding.startswith("utf") and (word := _BEYOND_ASCII.search(text)):
+        example = text[max(word.start() - 12, 0) : word.start()].rpartition("\n")[2].rpartition(" ")[2] + word[0]
+        account.note(f"The encoding was guessed to be {encoding}; if {example!r} looks wrong, give --encoding.")
     return text
 
 
-def _detect(data: bytes, account: Account) -> str:
+def _detect(data: bytes, source: str) -> str:
     from chardet import detect
 
     guess = detect(data, max_bytes=MAX_BYTES, prefer_superset=True, compat_names=False, no_match_encoding=None)
     encoding = guess["encoding"]
     if encoding is None:
-        raise PoetError(
-            f"{account.source} is binary, or text in an unknown encoding; save it as UTF-8 text, or give --encoding."
-        )
-    if not encoding.startswith("utf") and not data.isascii():
-        account.note(f"The encoding was guessed to be {encoding}; if letters look wrong, give --encoding.")
+        raise PoetError(f"{source} is binary, or in an unknown encoding; save it as UTF-8 text, or give --encoding.")
     return encoding

@@ -16,6 +16,7 @@ from hf_poet.errors import PoetError
 _LINE = re.compile(r".*\n|.+")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _HEAD = 50
+_LONGEST_WORD = 15
 
 Record = tuple[int, list[str]]
 
@@ -44,7 +45,8 @@ def delimited_rows(
     for line, cells in chain(head, records):
         if len(cells) != len(names) and (any(cells[len(names) :]) or len(cells) < _usual_width(head)):
             raise PoetError(
-                f"{account.source}, line {line} has {len(cells)} cells where the table has {len(names)} columns; "
+                f"{account.source}, line {line} has {len(cells)} cell{'s' * (len(cells) > 1)} "
+                f"where the table has {len(names)}; "
                 f"mend that row, and put double quotes round any cell that holds {delimiter!r} or a line break."
             )
         yield "line", line, dict(zip(names, cells, strict=False))
@@ -103,7 +105,8 @@ def _header_index(head: list[Record], known: frozenset[str]) -> int | None:
     if not body or not _is_brief(first):
         return None
     # Unknown names, perhaps in another language, are far shorter than the verse beneath them.
-    return start if 2 * max(map(len, first)) < median(max(map(len, cells)) for cells in body) else None
+    verse_length = median(max(map(len, cells)) for cells in body)
+    return start if verse_length > max(2 * max(map(len, first)), _LONGEST_WORD) else None
 
 
 def _is_brief(cells: list[str]) -> bool:

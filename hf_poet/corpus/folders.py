@@ -37,7 +37,9 @@ def texts_in(folder: Path, encoding: str | None, account: Account) -> dict[Path,
 
 def poems_in_texts(texts: dict[Path, str], split: str, account: Account) -> list[Poem]:
     sizes = [tidy(text).count("\n") for text in texts.values()]
-    one_each = split == "auto" and len(texts) >= MIN_POEMS and median(sizes) <= _LINES_OF_A_POEM
+    # A few files are more likely books, unless they are very short.
+    most_lines = _LINES_OF_A_POEM if len(texts) >= MIN_POEMS else _LINES_OF_A_POEM // 3
+    one_each = split == "auto" and len(texts) > 1 and median(sizes) <= most_lines
     if one_each:
         account.note("Each file is read as one poem; --split blank would divide the files at their blank lines.")
     poems = []

@@ -23,31 +23,31 @@ Section = list[Block]
 def poems_of(blocks: list[Block], account: Account, join_stanzas: bool) -> list[Poem]:
     verse = [len(block.text) for block in sample(blocks) if block.kind is Kind.VERSE]
     usual_length = median(verse or [0])
-    chapters = _labels_head_chapters(blocks)
-    poems = []
-    label = ""
+    texts: list[str] = []
+    labels: dict[int, str] = {}
     for section in _sections(blocks, account) if join_stanzas else ([block] for block in blocks):
         stanzas: list[str] = []
         for block in section:
             if block.kind is Kind.VERSE:
                 stanzas.append(block.text)
             elif block.kind is Kind.LABEL:
-                label = tidy_label(block.text.lstrip("#"))
+                labels[len(texts)] = tidy_label(block.text.lstrip("#"))
             elif block.kind is Kind.LONE_LINE and (stanzas or len(block.text) > 0.7 * usual_length):
                 stanzas.append(block.text)
             else:
                 account.drop(block.kind.value, block.text)
         if stanzas:
-            poems.append(labelled(STANZA_BREAK.join(stanzas), label))
-            label = label if chapters else ""
-    return poems
+            texts.append(STANZA_BREAK.join(stanzas))
+    return list(_with_labels(texts, labels))
 
 
-def _labels_head_chapters(blocks: list[Block]) -> bool:
-    """Whether a label usually has several blocks under it, and so holds until the next label."""
-    places = [index for index, block in enumerate(blocks) if block.kind is Kind.LABEL]
-    spans = [end - start - 1 for start, end in pairwise([*places, len(blocks)])]
-    return len(places) > 1 and median(spans) > 2
+def _with_labels(texts: list[str], labels: dict[int, str]) -> Iterator[Poem]:
+    """Where a label usually has many poems under it, it is a chapter's, and holds until the next."""
+    chapters = len(labels) > 1 and median(end - start for start, end in pairwise([*labels, len(texts)])) > 2
+    label = ""
+    for index, text in enumerate(texts):
+        label = labels.get(index, label if chapters else "")
+        yield labelled(text, label)
 
 
 def _sections(blocks: list[Block], account: Account) -> Iterator[Section]:
@@ -94,7 +94,7 @@ def _cut(blocks: list[Block], opens: Callable[[Block], bool]) -> list[Section]:
 
 
 def _cut_at_wide_gaps(blocks: list[Block]) -> list[Section]:
-    gaps = Counter(below.gap for above, below in pairwise(blocks) if above.kind is Kind.VERSE)
+    gaps = Counter(below.gap for above, below in pairwise(blocks) if above.kind in (Kind.VERSE, Kind.LONE_LINE))
     del gaps[0]
     if len(gaps) < 2:
         return []

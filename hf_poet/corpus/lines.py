@@ -14,16 +14,31 @@ ORNAMENT = r"[-*_=~#%+·•—–─━＊※⁂◆◇❦][-*_=~#%+·•—–�
 MARKER = r"\[[^\[\]\n]*\]"
 LABEL = r"#+ ?(?!\d+$)[^#\s].*"
 
-_BYLINE = re.compile(r"(?:by|By|BY|[-–—~]{1,3}) ?(.+)")
+_SIGNATURE = re.compile(r"[-–—―~]{1,3} ?(.{1,60})")
+_BYLINE = re.compile(r"(?:by|By|BY) (.+)")
+# "Soneto 12" or "குறள் 12:", in any language.
+_COUNTED = re.compile(r"\S{1,15} [-–#]? ?\d{1,5} ?[.:]?")
 _RUNS_ON = tuple(",;:-–—，、；：،؛")
 _SENTENCE_END = tuple(".!?…。！？।॥؟۔")
 _MINOR_WORD = 4
 LONGEST_TITLE = 80
 
 
+def is_signature(line: str) -> bool:
+    """A dash and a name. A script with no capitals shows a name only by its shortness."""
+    if not (signature := _SIGNATURE.fullmatch(line)):
+        return False
+    name = signature[1]
+    return is_capitalised(name) or (name.upper() == name.lower() and name.count(" ") < 3 and is_unpunctuated(name))
+
+
 def is_byline(line: str) -> bool:
     byline = _BYLINE.fullmatch(line)
-    return bool(byline and not byline[1][0].islower() and is_capitalised(byline[1]))
+    return is_capitalised(byline[1]) if byline else is_signature(line)
+
+
+def is_heading(line: str) -> bool:
+    return is_capitalised(line) or is_byline(line) or bool(_COUNTED.fullmatch(line))
 
 
 def is_capitalised(line: str) -> bool:
@@ -32,9 +47,9 @@ def is_capitalised(line: str) -> bool:
         return False
     if line.isupper():
         return True
-    words = line.split()
-    if words[-1][0].islower():
+    if line.rpartition(" ")[2][:1].islower():
         return False
+    words = line.split()
     small = [word for word in words if word[0].islower()]
     capitals = sum(word.lstrip("\"'“‘(«")[:1].isupper() for word in words)
     return capitals >= max(len(small), 1) and all(len(word) <= _MINOR_WORD for word in small)
@@ -47,4 +62,4 @@ def is_unpunctuated(line: str) -> bool:
 def could_be_title(line: str) -> bool:
     """Asked of a line that stands alone."""
     short = len(line) <= LONGEST_TITLE and line.count(" ") < 8
-    return (short and is_unpunctuated(line) and not line[0].islower()) or is_capitalised(line) or is_byline(line)
+    return (short and is_unpunctuated(line) and not line[0].islower()) or is_heading(line)

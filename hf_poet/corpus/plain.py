@@ -3,20 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median
 
 from hf_poet.corpus import lines
-from hf_poet.corpus.blocks import Kind, blocks_of
+from hf_poet.corpus.apparatus import is_mostly_prose, mark_apparatus, mark_prose
+from hf_poet.corpus.blocks import Block, Kind, blocks_of, sample, verse_in
 from hf_poet.corpus.collection import Account
 from hf_poet.corpus.grouping import poems_of
 from hf_poet.corpus.gutenberg import unwrapped
 from hf_poet.corpus.limits import MIN_POEMS
 from hf_poet.corpus.margins import clear_margins, without_notes
 from hf_poet.corpus.tidying import labelled, tidy, tidy_label, with_stanza_breaks
+from hf_poet.corpus.titles import detach_titles, mark_titles
 from hf_poet.errors import PoetError
 from hf_poet.poem import Poem
 
 LONGEST_SHORT_LINE = 200
 
+_PROSE = "This looks like prose, and each paragraph is taken for a poem; --split none reads it as prose."
 _LINE = re.compile(".+")
 _GAP = re.compile(r"\n\n+")
 _LABEL = re.compile(lines.LABEL)
@@ -42,14 +47,12 @@ def poems_in(text: str, split: str, account: Account) -> list[Poem]:
             return _one_a_line(text, account)
         if "\n" not in _GAP.sub("", text) and not _DIVIDER.search(text):
             return _paragraphs(text, account)
-    blocks = blocks_of(text)
-    clear_margins(blocks, account)
-    return poems_of(blocks, account, join_stanzas=split == "auto")
+    return poems_of(_sorted_blocks(text, account), account, join_stanzas=split == "auto")
 
 
 def poem_in(text: str, account: Account) -> list[Poem]:
     """The whole of `text` as one poem, less its headings. Empty if it has only those."""
-    blocks = blocks_of(_LABEL_LINE.sub(_set_apart, without_notes(tidy(text), account)))
+    blocks = _sorted_blocks(_LABEL_LINE.sub(_set_apart, without_notes(tidy(text), account)), account)
     label, stanzas = "", []
     for block in blocks:
         if block.kind is Kind.LABEL:
@@ -59,6 +62,31 @@ def poem_in(text: str, account: Account) -> list[Poem]:
         else:
             account.drop(block.kind.value, block.text)
     return [labelled(with_stanza_breaks("\n\n".join(stanzas)), label)] if stanzas else []
+
+
+def _sorted_blocks(text: str, account: Account) -> list[Block]:
+    blocks = blocks_of(text)
+    seen = [block.text for block in sample(verse_in(blocks))]
+    # Among poems of one line, nothing stands out as a title.
+    if sum(len(text) for text in seen if "\n" in text) * 2 > sum(map(len, seen)):
+        if is_mostly_prose(verse_in(blocks)):
+            account.note(_PROSE)
+        else:
+            mark_prose(verse_in(blocks))
+        mark_titles(verse_in(blocks))
+        mark_apparatus(blocks)
+        blocks = detach_titles(blocks)
+        _keep_labelled_lines(blocks)
+    clear_margins(blocks, account)
+    return blocks
+
+
+def _keep_labelled_lines(blocks: list[Block]) -> None:
+    """Whatever has a label to itself is a poem, even one line."""
+    for index, (above, block) in enumerate(pairwise(blocks), 1):
+        opens = above.kind is Kind.LABEL and block.kind in (Kind.TITLE, Kind.LONE_LINE, Kind.PROSE)
+        if opens and all(below.kind is Kind.LABEL for below in blocks[index + 1 : index + 2]):
+            block.kind = Kind.VERSE
 
 
 def _set_apart(label: re.Match[str]) -> str:
@@ -84,8 +112,11 @@ def _is_unbroken(text: str) -> bool:
 
 def _with_dividers_set_apart(text: str) -> str:
     """Numbers or rows of stars may divide poems with no blank line. A list that has the name LI in it has none."""
-    spaced, count = _DIVIDER.subn(r"\n\g<0>\n", text)
-    return spaced.strip() if count >= 2 and 1 / 60 < count / (text.count("\n") + 1) <= 0.5 else text
+    found = _DIVIDER.findall(text)
+    counts_or_rules = len(set(found)) > 1 or (len(found) > 1 and not found[0].isalnum())
+    if counts_or_rules and 1 / 60 < len(found) / (text.count("\n") + 1) <= 0.5:
+        return _DIVIDER.sub(r"\n\g<0>\n", text).strip()
+    return text
 
 
 def _has_long_lines(text: str) -> bool:
@@ -103,9 +134,22 @@ def _one_a_line(text: str, account: Account) -> list[Poem]:
 
 
 def _paragraphs(text: str, account: Account) -> list[Poem]:
+    """Every block is one line: names, paragraphs, or Chinese poems that are not set out in lines."""
     if _has_long_lines(text):
-        account.note("This looks like prose, and each paragraph is taken for a poem; --split none reads it as prose.")
-    return list(_every(1, text, account))
+        account.note(_PROSE)
+    poems = list(_every(1, text, account))
+    seen = sample(poems)
+    finished = [len(poem.text) for poem in seen if not lines.is_unpunctuated(poem.text)]
+    if len(finished) <= 0.3 * len(seen) or text.count("\n#") * 2 > len(poems):
+        return poems
+    longest_title = median(finished) / 2
+    kept = []
+    for poem in poems:
+        if len(poem.text) < longest_title and lines.is_unpunctuated(poem.text):
+            account.drop(Kind.TITLE.value, poem.text)
+        else:
+            kept.append(poem)
+    return kept
 
 
 def _every(count: int, text: str, account: Account) -> Iterator[Poem]:
@@ -134,14 +178,15 @@ def _every(count: int, text: str, account: Account) -> Iterator[Poem]:
 
 
 def _separated(text: str, separator: str, account: Account) -> list[Poem]:
-    mark = tidy(separator.replace("\\n", "\n"))
-    if not mark or mark not in text:
+    typed = separator.replace("\\n", "\n")
+    mark = tidy(typed) or typed
+    if mark not in text:
         raise PoetError(
             f"{account.source} does not contain the separator {separator!r}; "
             "give --split auto, blank, line, none, a number of lines, or a separator that is in the file."
         )
     # Where "--" stands on lines of its own, a dash inside a line is not a separator.
-    parts = re.split(rf"^{re.escape(mark)}+$", text, flags=re.MULTILINE)
+    parts = re.split(rf"^{re.escape(mark)}+$", text, flags=re.MULTILINE) if mark.strip() else []
     poems = []
     for part in filter(None, map(str.strip, parts if len(parts) > 1 else text.split(mark))):
         simple = "\n\n" not in part and "#" not in part

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -34,10 +35,11 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
     if not given:
         raise PoetError(f"The corpus has no name; give a file, or one of the samples ({', '.join(SAMPLES)}).")
     path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on a name such as "~draft.txt")
+    # A run's folder may be named after its sample.
+    if given in SAMPLES and not path.is_file() and not any(path.glob("*.[tT][xX][tT]")):
+        return _read_sample(given, options)
     if os.path.lexists(path):
         return _read_folder(path, options) if path.is_dir() else _read_file(path, options)
-    if given in SAMPLES:
-        return _read_sample(given, options)
     if _URL.fullmatch(given):
         return _read_url(given, options)
     if isinstance(source, str) and _HUB_ID.fullmatch(given) and not os.path.lexists(path.parent):
@@ -72,7 +74,7 @@ def _read_folder(path: Path, options: ReadOptions) -> Corpus:
     account = Account(str(path))
     texts = texts_in(path, options.encoding, account)
     if options.split == "none":
-        poems = [Poem("", ENDING.join(unwrapped(text, account) for text in texts.values()))]
+        poems = _prose(unwrapped(text, account) for text in texts.values())
     else:
         poems = poems_in_texts(texts, options.split, account)
     name = path.resolve().name
@@ -98,7 +100,7 @@ def _read_sample(name: str, options: ReadOptions) -> Corpus:
 def _poems_of_bytes(data: bytes, suffix: str, options: ReadOptions, account: Account) -> list[Poem]:
     columns = [*(options.text_column or "").split(","), options.label_column or ""]
     if options.text_column and suffix.lower() in ("", ".txt"):
-        suffix = ".tsv"  # Excel gives its tab-separated files the name .txt.
+        suffix = ".tsv"  # Naming a column says that it is a table.
     return _poems(content_of(data, suffix, options.encoding, account, filter(None, columns)), options, account)
 
 
@@ -107,12 +109,16 @@ def _poems(content: str | Iterator[Cells], options: ReadOptions, account: Accoun
         if options.text_column or options.label_column:
             raise PoetError(f"{account.source} is plain text, with no columns; leave out the column flags.")
         if options.split == "none":
-            return [Poem("", unwrapped(content, account))]
+            return _prose([unwrapped(content, account)])
         return poems_in(content, options.split, account)
     if options.split not in ("auto", "none"):
         raise PoetError(f"{account.source} already has one poem a row; leave out --split {options.split}.")
     poems = poems_from(content, options, account)
-    return [Poem("", ENDING.join(shown(poem.text) for poem in poems))] if options.split == "none" else poems
+    return _prose(shown(poem.text) for poem in poems) if options.split == "none" else poems
+
+
+def _prose(texts: Iterable[str]) -> list[Poem]:
+    return [Poem("", unicodedata.normalize("NFC", ENDING.join(texts)))]
 
 
 def _corpus(name: str, source: str, poems: list[Poem], options: ReadOptions, account: Account) -> Corpus:

@@ -15,14 +15,14 @@ SONNETS_URL = "https://www.gutenberg.org/cache/epub/1041/pg1041.txt"
 SONNET_COUNT = 154
 
 # An old font conversion left two unassigned code points and a digit in open-tamil's text.
-_STRAYS = {"\u0ba6வ்": "வெ", "\u0ba7": "ி", "3": ""}
+_STRAYS = {"\u0ba6வ்ரு": "வெரூ", "\u0ba7": "ி", "3": ""}
 # Couplets that it cuts short or spaces wrongly, by number: what it has, and what should be there.
 _SLIPS = {
     42: ("துவ்வாதவர்க்கும்", "துவ்வா தவர்க்கும்"),
     74: ("நண்பு என்னும்", "நண்பென்னும்"),
     301: ("காவாக்கா", "காவாக்கால் என்"),
     330: ("உயிர் உடம்பின் நீக்கியார் என்ப செயிர் உடம்பின்", "உயிர்உடம்பின் நீக்கியார் என்ப செயிர்உடம்பின்"),
-    346: ("யான் எனது", "யான்எனது"),
+    346: ("யான் எனது என்னும் செருக்கு அறுப்பான்", "யான்எனது என்னும் செருக்கறுப்பான்"),
     689: ("வன்கணவன்", "வன்க ணவன்"),
     735: ("இல்லத", "இல்லது நாடு"),
     960: ("குலம் வேண்டின்", "குலம்வேண்டின்"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hf_poet.corpus.collection import Account
+from hf_poet.corpus.columns import KNOWN_NAMES, plain_name
 from hf_poet.corpus.decoding import decode, read_bytes
 from hf_poet.corpus.delimited import delimited_rows
 from hf_poet.corpus.limits import check_size
@@ -49,9 +50,15 @@ def content_of(
     text = decode(data, encoding, account)
     if suffix in JSON or _OPENS_AS_JSON.match(text):
         return _json_rows(text, account.source)
-    if suffix in DELIMITED:
+    if suffix in DELIMITED or _has_tabbed_header(text):
         return delimited_rows(text, "," if suffix == ".csv" else "\t", columns, account)
     return text
+
+
+def _has_tabbed_header(text: str) -> bool:
+    """Excel gives its tab-separated files the name .txt."""
+    cells = text[:1000].partition("\n")[0].split("\t")
+    return sum(plain_name(cell.strip('"')) in KNOWN_NAMES for cell in cells) > 1
 
 
 def _json_rows(text: str, source: str) -> Iterator[Cells]:

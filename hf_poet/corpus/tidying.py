@@ -11,7 +11,7 @@ _LINE_ENDING = re.compile(r"\r\r\n|\r\n?")
 # Word writes U+000B for a line break inside a paragraph.
 _OTHER_LINE_BREAK = re.compile("[\x0b\x85\u2028\u2029]")
 # The ideographic space stays: inside a line of Japanese it is punctuation.
-_ODD_SPACE = re.compile("[\t\xa0\u2000-\u200a\u202f\u205f]")
+_ODD_SPACE = re.compile("[\t\xa0\u1680\u2000-\u200a\u202f\u205f]")
 # Controls, the soft hyphen, direction marks and the BOM. ZWJ and ZWNJ change spelling, so they stay.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0c\x0e-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
