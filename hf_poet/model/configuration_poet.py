@@ -13,6 +13,7 @@ class PoetConfig(PreTrainedConfig):
         dropout: Applied to the embedding and to each residual branch, never inside attention.
         start_id: What an empty prompt becomes: a newline.
         endings: Runs of ids that end a poem, such as two newlines. Prose has none.
+        never_written: Ids that are read but must not be sampled, such as the unknown word.
         labelled: Whether the model has been taught to answer a `# label` line.
     """
 
@@ -32,6 +33,7 @@ class PoetConfig(PreTrainedConfig):
     dropout: float | int = 0.0
     start_id: int = 0
     endings: list[list[int]] | None = None
+    never_written: list[int] | None = None
     labelled: bool = False
     use_cache: bool = True
     tie_word_embeddings: bool = False

@@ -171,7 +171,13 @@ class PoetForCausalLM(PoetPreTrainedModel, GenerationMixin):
         self.loss_type = "ForCausalLM"
         # Saving records only the saved class, which would leave AutoModel out.
         config.auto_map = {"AutoModel": "modeling_poet.PoetModel", **(getattr(config, "auto_map", None) or {})}
-        self.generation_config.update(do_sample=True, temperature=1.0, top_k=0, max_new_tokens=2 * config.block_size)
+        self.generation_config.update(
+            do_sample=True,
+            temperature=1.0,
+            top_k=0,
+            max_new_tokens=2 * config.block_size,
+            suppress_tokens=config.never_written,
+        )
         self.post_init()
 
     def forward(

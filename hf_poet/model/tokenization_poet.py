@@ -14,6 +14,14 @@ CHAT_TEMPLATE = (
     "{% elif message['role'] == 'assistant' %}{{ message['content'] + '\\n\\n' }}{% endif %}"
     "{% endfor %}"
 )
+SETTINGS = {
+    "eos_token": "\n\n",
+    "pad_token": "\n\n",
+    "padding_side": "left",
+    "split_special_tokens": True,
+    "clean_up_tokenization_spaces": False,
+    "chat_template": CHAT_TEMPLATE,
+}
 
 
 class PoetTokenizer(PreTrainedTokenizer):
@@ -25,7 +33,6 @@ class PoetTokenizer(PreTrainedTokenizer):
 
     vocab_files_names = {"vocab_file": "vocab.json"}  # noqa: RUF012
     model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
-    padding_side = "left"
 
     def __init__(self, vocab_file: str | None = None, characters: Iterable[str] = (), **kwargs: Any) -> None:
         if vocab_file is not None:
@@ -33,14 +40,7 @@ class PoetTokenizer(PreTrainedTokenizer):
             characters = sorted(saved, key=saved.get)
         self.characters = list(characters)
         self.encoder = {character: index for index, character in enumerate(self.characters)}
-        defaults = {
-            "eos_token": "\n\n",
-            "pad_token": "\n\n",
-            "split_special_tokens": True,
-            "clean_up_tokenization_spaces": False,
-            "chat_template": CHAT_TEMPLATE,
-        }
-        super().__init__(**(defaults | kwargs))
+        super().__init__(**(SETTINGS | kwargs))
 
     @classmethod
     def from_text(cls, text: Iterable[str]) -> "PoetTokenizer":

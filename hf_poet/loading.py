@@ -1,0 +1,122 @@
+"""Loading a model from a folder, a browser file or the Hub, without running anything that it holds."""
+
+import inspect
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+from tqdm import tqdm
+from transformers import PreTrainedTokenizerBase
+
+from hf_poet.errors import PoetError
+from hf_poet.formats.browser import read_browser_file
+from hf_poet.formats.convert import from_browser
+from hf_poet.formats.gpt2 import from_gpt2
+from hf_poet.model import PoetConfig, PoetForCausalLM, PoetTokenizer
+from hf_poet.model.assembly import assemble, sampling_settings
+from hf_poet.model.folders import read_json, read_tokenizer, read_weights, reading, save_model
+from hf_poet.model.tokens import rows_needed
+
+__all__ = ["load_model", "load_tokenizer", "locate", "save_model"]
+
+_TOKENIZER_FILES = ["config.json", "tokenizer.json", "vocab.json", "merges.txt"]
+_MODEL_FILES = ["*.json", "*.jinja", "merges.txt", "model.safetensors", "model-*-of-*.safetensors"]
+# Any other name without an owner is far more likely a mistyped folder.
+_SHORT_NAMES = {
+    "distilgpt2": "distilbert/distilgpt2",
+    **{name: f"openai-community/{name}" for name in ("gpt2", "gpt2-medium", "gpt2-large", "gpt2-xl")},
+}
+
+
+def load_model(source: str | Path) -> tuple[PoetForCausalLM, PreTrainedTokenizerBase]:
+    """One of our models, or one of the GPT-2 family converted to ours: on the CPU, in float32 and eval mode."""
+    path = locate(source)
+    if not path.is_dir():
+        return from_browser(read_browser_file(path))
+    settings = _read_config(path, source)
+    with reading(path):
+        model, tokenizer = from_gpt2(path) if settings["model_type"] == "gpt2" else _from_folder(path, settings)
+        if (path / "generation_config.json").exists():
+            model.generation_config.update(**sampling_settings(read_json(path / "generation_config.json")))
+    return model, tokenizer
+
+
+def load_tokenizer(source: str | Path) -> PreTrainedTokenizerBase:
+    """The tokenizer of a model of any architecture. No weights are downloaded."""
+    repo = _hub_id(source)
+    path = _download(repo, _TOKENIZER_FILES) if repo else Path(source).expanduser()
+    if not path.is_dir():
+        return PoetTokenizer(characters=read_browser_file(path).vocab)
+    with reading(path):
+        return read_tokenizer(path)
+
+
+def locate(source: str | Path) -> Path:
+    """The file or folder on this machine, which for a Hub id is downloaded first."""
+    repo = _hub_id(source)
+    if not repo:
+        return Path(source).expanduser()
+    # The config comes first, to spare the user gigabytes of a model that would then be refused.
+    _read_config(_download(repo, ["config.json"]), repo)
+    return _download(repo, _MODEL_FILES)
+
+
+def _read_config(folder: Path, source: str | Path) -> dict[str, Any]:
+    if not (folder / "config.json").exists():
+        raise PoetError(f"{source} is not a model, as it has no config.json; give a run folder or a model folder.")
+    with reading(folder):
+        settings = read_json(folder / "config.json")
+    if (kind := settings.get("model_type")) not in (PoetConfig.model_type, "gpt2"):
+        raise PoetError(f"{source} is a model of type {kind!r}; give one that hf-poet made or one of the GPT-2 family.")
+    return settings
+
+
+def _from_folder(folder: Path, settings: dict[str, Any]) -> tuple[PoetForCausalLM, PreTrainedTokenizerBase]:
+    config = PoetConfig(**{name: settings[name] for name in inspect.get_annotations(PoetConfig) if name in settings})
+    tokenizer = read_tokenizer(folder)
+    if (tokens := rows_needed(tokenizer)) != config.vocab_size:
+        raise ValueError(f"its tokenizer has {tokens:,} tokens but its model {config.vocab_size:,}")
+    return assemble(config, read_weights(folder)), tokenizer
+
+
+def _hub_id(source: str | Path) -> str | None:
+    """`None` for a path that exists. What reads as a missing path is refused without asking the network."""
+    name = source.as_posix() if isinstance(source, Path) else source
+    if name and Path(name).expanduser().exists():
+        return None
+    name = _SHORT_NAMES.get(name, name)
+    match = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", name, re.ASCII)
+    if not match or match[1] == "runs" or Path(match[1]).is_dir() or name.lower().endswith(".json"):
+        raise PoetError(f"There is no file or folder {name!r}; give a model's path, or a Hub id such as owner/name.")
+    return name
+
+
+class _SlowDownloadBar(tqdm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs | {"delay": 2, "leave": False, "disable": None})
+
+
+def _download(repo: str, patterns: list[str]) -> Path:
+    logger = logging.getLogger("huggingface_hub")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        return Path(
+            snapshot_download(repo, allow_patterns=patterns, ignore_patterns="*/*", tqdm_class=_SlowDownloadBar)
+        )
+    except (RepositoryNotFoundError, HFValidationError):
+        raise PoetError(
+            f"{repo} is neither a folder here nor a model that you can read on the Hub; "
+            "check the spelling, or run `hf auth login` if it is private."
+        ) from None
+    except (OSError, httpx2.HTTPError) as error:
+        cause = getattr(error, "strerror", None) or "the Hub did not deliver it"
+        raise PoetError(
+            f"{repo} is not a folder here and could not be downloaded ({cause}); check the spelling and the network."
+        ) from None
+    finally:
+        logger.setLevel(level)
