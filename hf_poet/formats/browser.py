@@ -16,6 +16,8 @@ from hf_poet.errors import PoetError
 from hf_poet.files import write_text
 
 MAX_FILE_BYTES = 256 * 2**20
+# Weights travel in a few long strings. Parsing a file of tiny values instead would take gigabytes.
+MAX_ENTRIES = 500_000
 # Tensors up to this size are too small for a byte a weight to be worth any error.
 SMALL_TENSOR = 4096
 # The most that rounding to i8 may move the average weight, as a share of the median magnitude.
@@ -170,7 +172,7 @@ def _cause(error: ValueError) -> str:
         return str(error)
     fault = error.errors(include_input=False)[0]
     if fault["type"] == "json_invalid":
-        return f"it is cut short or is not JSON ({fault['ctx']['error']})"
+        return f"it is cut short or is not JSON in UTF-8 ({fault['ctx']['error']})"
     place = ".".join(map(str, fault["loc"]))
     reason = fault["msg"].removeprefix("Value error, ")
     return f"{place[:80]!r}: {reason.lower()}" if place else reason
@@ -184,7 +186,7 @@ def read_browser_file(path: Path | str) -> BrowserModel:
     except OSError as error:
         raise PoetError(f"{path} cannot be read ({error.strerror}); give the path of a model's JSON file.") from None
     try:
-        _check_size(len(raw))
+        _check_size(raw)
         file = _File.model_validate_json(raw.removeprefix(codecs.BOM_UTF8), strict=True)
         weights = {name: tensor.decode(name) for name, tensor in file.tensors.items()}
     except ValueError as error:
@@ -193,9 +195,11 @@ def read_browser_file(path: Path | str) -> BrowserModel:
     return BrowserModel(file.config, file.vocab, weights, file.name or path.stem, loss, file.samples)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
+def _check_size(raw: bytes) -> None:
+    if len(raw) > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than the format's limit of {MAX_FILE_BYTES // 2**20} MB")
+    if raw.count(b",") > MAX_ENTRIES:
+        raise ValueError(f"it has more than the format's limit of {MAX_ENTRIES:,} entries")
 
 
 def to_json(model: BrowserModel) -> str:
@@ -211,7 +215,7 @@ def to_json(model: BrowserModel) -> str:
     try:
         tensors = {name: _Tensor.encode(name, values) for name, values in model.weights.items()}
         text = _File.model_validate({**fields, "tensors": tensors}).model_dump_json(exclude_defaults=True)
-        _check_size(len(text.encode()))
+        _check_size(text.encode())
     except ValueError as error:
         raise PoetError(f"The model {model.name!r} cannot be written for the browser: {_cause(error)}.") from None
     return text

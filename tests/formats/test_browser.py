@@ -1,11 +1,12 @@
 import base64
 import json
+import re
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from page.specimens import BROKEN_FILES, random_model
+from page.specimens import BROKEN_FILES, changed, random_model
 from safetensors.numpy import load, save
 
 from hf_poet.errors import PoetError
@@ -104,6 +105,51 @@ def test_a_file_cut_anywhere_is_refused(read, length):
 def test_junk_in_any_required_field_is_refused_in_one_line(read, key, junk):
     with pytest.raises(PoetError, match=r"\A.{40,400}\Z"):
         read(json.dumps({**json.loads(GOOD), key: junk}))
+
+
+def places(value, path=()):
+    yield path
+    inside = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, inner in inside:
+        yield from places(inner, (*path, key))
+
+
+def assert_usable_or_refused(read, content):
+    try:
+        model = read(content)
+    except PoetError as error:
+        assert re.fullmatch(r".{40,400}", str(error))
+    else:
+        assert {name: values.shape for name, values in model.weights.items()} == dict(model.config.tensors())
+        assert all(np.isfinite(values).all() for values in model.weights.values())
+        assert read(to_json(model)).vocab == model.vocab
+
+
+@settings(seeded, max_examples=200)
+@given(
+    path=st.sampled_from(list(places(json.loads(GOOD)))[1:]),
+    value=st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.integers()) | st.none(),
+)
+def test_any_one_value_changed_or_removed_gives_a_usable_model_or_a_refusal(read, path, value):
+    assert_usable_or_refused(read, changed(*path, to=value, text=GOOD))
+
+
+@settings(seeded, max_examples=200)
+@given(at=st.integers(0, len(GOOD)), noise=st.binary(min_size=1, max_size=4))
+def test_damaged_bytes_give_a_usable_model_or_a_refusal(read, at, noise):
+    assert_usable_or_refused(read, GOOD.encode()[:at] + noise + GOOD.encode()[at + len(noise) :])
+
+
+@seeded
+@given(st.lists(st.characters(codec="utf-8", exclude_characters="\n"), unique=True), st.booleans())
+def test_any_alphabet_reads_back_whether_escaped_or_not(read, letters, escaped):
+    file = json.loads(to_json(random_model(["\n", *letters])))
+    assert read(json.dumps(file, ensure_ascii=escaped, indent=1)).vocab == ["\n", *letters]
+
+
+def test_a_file_saved_as_utf16_is_refused_for_its_encoding(read):
+    with pytest.raises(PoetError, match="UTF-8"):
+        read(GOOD.encode("utf-16"))
 
 
 def test_deep_nesting_is_refused(read):

@@ -7,7 +7,7 @@ import pytest
 from hf_poet.publish.page import render_page
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def speed_benchmark():
     """The names in benchmarks/page_speed.py, which also knows how to start the browser."""
     names = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "page_speed.py"))
@@ -17,8 +17,8 @@ def speed_benchmark():
     return names
 
 
-# Playwright holds the thread's event loop, so it must not outlive the module that uses it.
-@pytest.fixture(scope="module")
+# Playwright holds the thread's event loop, so it must not outlive the tests of this folder.
+@pytest.fixture(scope="package")
 def browser(speed_benchmark):
     with speed_benchmark["chromium"]() as browser:
         yield browser

@@ -28,8 +28,9 @@ def reciter(script, *, name="sft"):
     return model
 
 
-def _changed(*path, to):
-    file = json.loads(to_json(random_model()))
+def changed(*path, to, text=None):
+    """A file's text with one value replaced, or with `to=None` removed."""
+    file = json.loads(text or to_json(random_model()))
     holder = file
     for key in path[:-1]:
         holder = holder[key]
@@ -52,25 +53,26 @@ BROKEN_FILES = {
     "empty": ("", "cut short"),
     "truncated": (to_json(random_model())[:-40], "cut short"),
     "other JSON": ('{"poems": []}', "config"),
-    "a billion layers": (_changed("config", "n_layer", to=10**9), "blocks.2.ln1.weight is missing"),
-    "a vast width": (_changed("config", "n_embd", to=10**12), "tok_emb.weight .*shape"),
-    "no heads": (_changed("config", "n_head", to=0), "n_head"),
-    "uneven heads": (_changed("config", "n_head", to=3), "multiple of n_head"),
-    "short vocab": (_changed("vocab", 5, to=None), "vocab_size"),
-    "repeated character": (_changed("vocab", 5, to="a"), "more than once"),
-    "word in vocab": (_changed("vocab", 5, to="word"), "not one character"),
-    "no newline": (_changed("vocab", 0, to="z"), "no newline"),
-    "wrong count": (_changed("n_params", to=7), "n_params"),
-    "missing tensor": (_changed(*_BIAS, to=None), "ln_f.bias is missing"),
-    "extra tensor": (_changed("tensors", "head.bias", to=_BYTES), "no place"),
-    "wrong shape": (_changed(*_BIAS, "shape", to=[2, 4]), "ln_f.bias .*shape"),
-    "unknown type": (_changed(*_BIAS, "dtype", to="f32"), "ln_f.bias.*f16"),
-    "bad base64": (_changed(*_BIAS, "data", to="?!ஃ"), "base64"),
-    "short data": (_changed(*_BIAS, "data", to="AAAA"), "bytes"),
-    "NaN": (_changed(*_BIAS, "data", to=_halves(np.nan)), "NaN"),
-    "infinity": (_changed(*_BIAS, "data", to=_halves(np.inf)), "infinite"),
-    "no scale": (_changed(*_BIAS, to=_BYTES), "no scale"),
-    "vast scale": (_changed(*_BIAS, to={**_BYTES, "scale": 1e300}), "enormous"),
-    "loss in words": (_changed("loss", to=[{"step": 1, "val": "low"}]), "loss"),
-    "sample is no text": (_changed("samples", to={"0": 1}), "samples"),
+    "countless entries": (changed("vocab", to=[0] * 500_001), "more .*entries"),
+    "a billion layers": (changed("config", "n_layer", to=10**9), "blocks.2.ln1.weight is missing"),
+    "a vast width": (changed("config", "n_embd", to=10**12), "tok_emb.weight .*shape"),
+    "no heads": (changed("config", "n_head", to=0), "n_head"),
+    "uneven heads": (changed("config", "n_head", to=3), "multiple of n_head"),
+    "short vocab": (changed("vocab", 5, to=None), "vocab_size"),
+    "repeated character": (changed("vocab", 5, to="a"), "more than once"),
+    "word in vocab": (changed("vocab", 5, to="word"), "not one character"),
+    "no newline": (changed("vocab", 0, to="z"), "no newline"),
+    "wrong count": (changed("n_params", to=7), "n_params"),
+    "missing tensor": (changed(*_BIAS, to=None), "ln_f.bias is missing"),
+    "extra tensor": (changed("tensors", "head.bias", to=_BYTES), "no place"),
+    "wrong shape": (changed(*_BIAS, "shape", to=[2, 4]), "ln_f.bias .*shape"),
+    "unknown type": (changed(*_BIAS, "dtype", to="f32"), "ln_f.bias.*f16"),
+    "bad base64": (changed(*_BIAS, "data", to="?!ஃ"), "base64"),
+    "short data": (changed(*_BIAS, "data", to="AAAA"), "bytes"),
+    "NaN": (changed(*_BIAS, "data", to=_halves(np.nan)), "NaN"),
+    "infinity": (changed(*_BIAS, "data", to=_halves(np.inf)), "infinite"),
+    "no scale": (changed(*_BIAS, to=_BYTES), "no scale"),
+    "vast scale": (changed(*_BIAS, to={**_BYTES, "scale": 1e300}), "enormous"),
+    "loss in words": (changed("loss", to=[{"step": 1, "val": "low"}]), "loss"),
+    "sample is no text": (changed("samples", to={"0": 1}), "samples"),
 }

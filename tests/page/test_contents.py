@@ -1,13 +1,13 @@
 import re
 
 import pytest
-from page.reader import open_files, poems, write
-from page.specimens import BROKEN_FILES, random_model, reciter
 from playwright.sync_api import expect
 
 from hf_poet.errors import PoetError
 from hf_poet.formats.browser import to_json
 from hf_poet.publish.page import render_page
+from page.reader import open_files, poems, write
+from page.specimens import BROKEN_FILES, random_model, reciter
 
 MARKUP = "</script></title><!--<script><img src=x onerror=alert(1)>$title&amp;"
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import torch
-from page.specimens import random_model
 
 from hf_poet.formats.browser import read_browser_file, write_browser_file
 from hf_poet.formats.convert import from_browser, to_browser
+from page.specimens import random_model
 
 LOGITS = """(text) => {
   const { engine, ids } = new Writer(builtIn.models[0]);

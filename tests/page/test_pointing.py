@@ -1,7 +1,8 @@
 import pytest
+from playwright.sync_api import expect
+
 from page.reader import write
 from page.specimens import reciter
-from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
 MIDDLE = """([start, end]) => {
@@ -80,3 +81,11 @@ def test_nothing_is_wider_than_a_phone(visit):
     page.wait_for_selector("#leaves[aria-busy=false]")
     page.tap("#label")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+@pytest.mark.parametrize(("words", "rows", "least_size"), [(8, 1, 13), (14, 2, 17)], ids=["shrinks", "wraps"])
+def test_a_long_line_shrinks_to_fit_a_phone_only_while_it_stays_readable(visit, words, rows, least_size):
+    verse = visit(reciter("\n" + "salt " * words + "\n\n"), device=PHONE).locator(".verse")
+    size, leading = verse.evaluate("v => ['fontSize', 'lineHeight'].map(key => parseFloat(getComputedStyle(v)[key]))")
+    assert size >= least_size
+    assert round(verse.bounding_box()["height"] / leading) == rows

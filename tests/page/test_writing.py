@@ -1,7 +1,8 @@
 import pytest
+from playwright.sync_api import expect
+
 from page.reader import poems, write
 from page.specimens import random_model, reciter
-from playwright.sync_api import expect
 
 
 def endless():
@@ -83,6 +84,7 @@ def test_stages_write_side_by_side_from_one_prompt_and_seed(visit):
     assert sft == judged == alone != base
     assert base.startswith("cab")
     assert page.locator(".leaf h2").all_text_contents() == ["", "bc", "bc"]
+    assert page.locator(".colophon span").all_text_contents() == ["Seed 5 · knows no labels yet", "Seed 5", "Seed 5"]
     assert page.locator(".stage b").all_text_contents() == ["Pretrained", "Fine-tuned", "Judged"]
 
 

@@ -38,7 +38,7 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 const STAGES = new Map([
   ["base", { title: "Pretrained", gist: "Read the text, guessing each next character." }],
   ["sft", { title: "Fine-tuned", gist: "Learned to answer a label with a poem." }],
-  ["judged", { title: "Judged", gist: "Wrote drafts, and learned from those that a judge preferred." }],
+  ["judged", { title: "Judged", gist: "Learned from the drafts that a judge preferred." }],
 ]);
 
 const stageOf = (model) => STAGES.get(model.name) ?? { title: model.name, gist: "" };

@@ -1,6 +1,7 @@
 // Reads the browser format, and throws an Error that names the fault when a file is broken.
 
 const MAX_FILE_BYTES = 256 * 2 ** 20;
+const MAX_ENTRIES = 500_000;
 const MAX_WEIGHT = 65504;
 
 function demand(condition, fault) {
@@ -95,9 +96,11 @@ function readModel(file, fallbackName) {
 async function readFile(file) {
   try {
     demand(file.size <= MAX_FILE_BYTES, `it is larger than ${MAX_FILE_BYTES / 2 ** 20} MB`);
-    return readModel(JSON.parse(await file.text()), file.name.replace(/\.json$/i, ""));
+    const text = await file.text();
+    demand(text.split(",", MAX_ENTRIES + 2).length <= MAX_ENTRIES + 1, "it has more entries than a model could");
+    return readModel(JSON.parse(text), file.name.replace(/\.json$/i, ""));
   } catch (error) {
-    const cause = error instanceof SyntaxError ? "it is cut short or is not JSON" : error.message;
+    const cause = error instanceof SyntaxError ? "it is cut short or is not JSON in UTF-8" : error.message;
     throw new Error(`${file.name} is not a usable model: ${cause}. Export or copy it again.`);
   }
 }

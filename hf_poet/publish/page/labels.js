@@ -19,7 +19,7 @@ class LabelPicker {
   offer(labels) {
     this.labels = labels;
     this.input.value = "";
-    this.input.placeholder = labels.length ? `Any, or search ${counted(labels.length)}` : "Type one";
+    this.input.placeholder = labels.length > 1 ? `Search ${counted(labels.length)} labels` : (labels[0] ?? "Type one");
   }
 
   // What was typed, or with nothing typed a label picked by the seed.
@@ -30,7 +30,8 @@ class LabelPicker {
   open(query) {
     const wanted = folded(query);
     const matches = this.labels.filter((label) => folded(label).includes(wanted)).slice(0, MOST_CHOICES);
-    this.show(matches.map((label, index) => element("li", { role: "option", id: `choice-${index}`, dir: "auto" }, label)));
+    const option = (label, index) => element("li", { role: "option", id: `choice-${index}`, dir: "auto" }, label);
+    this.show(matches.map(option));
   }
 
   close() {

@@ -6,6 +6,7 @@ const LETTERS_A_SECOND = 40;
 const LONGEST_REVEAL_SECONDS = 6;
 
 const ruler = document.createElement("canvas").getContext("2d");
+ruler.textRendering = "geometricPrecision";
 
 // A stanza break is stored as a line of one space, because two newlines end a poem.
 const readable = (text) => text.replace(/^ $/gm, "").trimEnd();
@@ -24,8 +25,9 @@ class Leaf {
     const { title, gist } = stageOf(writer.model);
     const attributes = { tabindex: 0, role: "group", "aria-label": `${title} poem`, "aria-describedby": "hint" };
     this.verse = element("div", { class: "verse script", dir: "auto", lang: language, ...attributes }, this.text);
+    this.verse.classList.toggle("prose", this.prose);
     const { mark, card } = new Odds(this.verse, this.text, this.letters);
-    this.caption = element("span", {}, `Seed ${request.seed}`);
+    this.caption = element("span", {}, `Seed ${request.seed}`, request.labelIgnored ? " · knows no labels yet" : "");
     this.copyButton = element("button", { class: "quiet", "aria-live": "polite" }, "Copy");
     this.copyButton.addEventListener("click", () => this.copy());
     this.node = element(

@@ -56,6 +56,7 @@ function present(poet) {
     `A small language model that writes one character at a time, ` +
     `with ${counted(size)} weights and an alphabet of ${counted(vocab.length)}.`;
   for (const id of ["label", "choices", "opening"]) byId(id).lang = poet.language;
+  byId("title").lang = /\p{Script=Latin}/u.test(poet.title) ? "" : poet.language;
   picker.offer(poet.labels);
   offerStages(writers);
   byId("opening").value = "";

@@ -51,7 +51,8 @@ class Writer {
   understand(request) {
     const label = this.takesLabels ? request.label : "";
     const unknown = [...label, ...request.opening].filter((character) => !this.ids.has(character));
-    return { ...request, label: this.known(label).trim(), opening: this.known(request.opening), unknown };
+    const labelIgnored = label !== request.label;
+    return { ...request, label: this.known(label).trim(), opening: this.known(request.opening), unknown, labelIgnored };
   }
 
   // Yields {character, odds} for each one written, and null after other work, so that a caller can
