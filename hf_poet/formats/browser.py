@@ -22,7 +22,7 @@ MAX_ENTRIES = 500_000
 SMALL_TENSOR = 4096
 # The most that rounding to i8 may move the average weight, as a share of the median magnitude.
 MAX_I8_ERROR = 0.02
-STORED_AS = {"i8": np.dtype("i1"), "f16": np.dtype("<f2")}
+STORED_AS: dict[str, np.dtype] = {"i8": np.dtype("i1"), "f16": np.dtype("<f2")}
 
 
 class _Record(BaseModel):
@@ -198,7 +198,7 @@ def read_browser_file(path: Path | str) -> BrowserModel:
 def _check_size(raw: bytes) -> None:
     if len(raw) > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than the format's limit of {MAX_FILE_BYTES // 2**20} MB")
-    if raw.count(b",") > MAX_ENTRIES:
+    if sum(map(raw.count, b",[{")) > MAX_ENTRIES:
         raise ValueError(f"it has more than the format's limit of {MAX_ENTRIES:,} entries")
 
 

@@ -53,7 +53,7 @@ BROKEN_FILES = {
     "empty": ("", "cut short"),
     "truncated": (to_json(random_model())[:-40], "cut short"),
     "other JSON": ('{"poems": []}', "config"),
-    "countless entries": (changed("vocab", to=[0] * 500_001), "more .*entries"),
+    "countless entries": (changed("vocab", to=[[{}]] * 170_000), "more .*entries"),
     "a billion layers": (changed("config", "n_layer", to=10**9), "blocks.2.ln1.weight is missing"),
     "a vast width": (changed("config", "n_embd", to=10**12), "tok_emb.weight .*shape"),
     "no heads": (changed("config", "n_head", to=0), "n_head"),

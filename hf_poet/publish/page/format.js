@@ -97,7 +97,7 @@ async function readFile(file) {
   try {
     demand(file.size <= MAX_FILE_BYTES, `it is larger than ${MAX_FILE_BYTES / 2 ** 20} MB`);
     const text = await file.text();
-    demand(text.split(",", MAX_ENTRIES + 2).length <= MAX_ENTRIES + 1, "it has more entries than a model could");
+    demand(text.split(/[,[{]/, MAX_ENTRIES + 2).length <= MAX_ENTRIES + 1, "it has more entries than a model could");
     return readModel(JSON.parse(text), file.name.replace(/\.json$/i, ""));
   } catch (error) {
     const cause = error instanceof SyntaxError ? "it is cut short or is not JSON in UTF-8" : error.message;
