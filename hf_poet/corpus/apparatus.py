@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from statistics import median
 
+from hf_poet.corpus import lines
 from hf_poet.corpus.blocks import Block, Kind, sample
 
 _PAGE_NUMBER = re.compile(r"(?:  |\.\.|\. \.) ?(?:\d{1,4}|[ivxl]{1,6})$", re.MULTILINE)
@@ -17,6 +18,7 @@ _NOTE = re.compile(r"(?:NOTES?\b|Notes?(?::|\. ?[-–—]))")
 _IMPRINT = re.compile(r"©|\bISBN\b|(?i:\b(?:copyright|published|printed|edition)\b(?s:.{0,200})\b[12]\d{3}\b)")
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 _FRONT_AND_BACK = 20
+_LONGEST_SECTION = 60
 _NARROWEST_PROSE = 55
 
 
@@ -62,6 +64,9 @@ def mark_apparatus(blocks: list[Block]) -> None:
         if _APPARATUS.match(block.text):
             for part in _section(blocks, index):
                 part.kind = Kind.APPARATUS
+            for part in blocks[index : index + _LONGEST_SECTION]:
+                if part.kind is Kind.VERSE and _is_mostly_headings(part.text):
+                    part.kind = Kind.APPARATUS
         elif block.kind is Kind.VERSE and (_NOTE.match(block.text) or _lists(block.text, titles)):
             block.kind = Kind.APPARATUS
     for block in blocks[:_FRONT_AND_BACK] + blocks[-_FRONT_AND_BACK:]:
@@ -69,14 +74,19 @@ def mark_apparatus(blocks: list[Block]) -> None:
             block.kind = Kind.APPARATUS
 
 
+def _is_mostly_headings(text: str) -> bool:
+    rows = text.split("\n")
+    return len(rows) > 3 and sum(map(lines.is_capitalised, rows)) >= 0.8 * len(rows)
+
+
 def _is_imprint(text: str) -> bool:
     return text.count("\n") < 8 and bool(_IMPRINT.search(text) or (text.isupper() and _YEAR.search(text)))
 
 
-def _section(blocks: list[Block], start: int, longest: int = 60) -> list[Block]:
+def _section(blocks: list[Block], start: int) -> list[Block]:
     """A heading and the blocks under it: up to the next wide gap or number, or just one in an evenly spaced book."""
     first = start + 1 if "\n" in blocks[start].text else start + 2
-    for end in range(first, min(start + longest, len(blocks))):
+    for end in range(first, min(start + _LONGEST_SECTION, len(blocks))):
         if blocks[end].gap > 1 or blocks[end].kind is Kind.APPARATUS:
             return blocks[start:end]
         if blocks[end].kind in (Kind.NUMBER, Kind.TITLE, Kind.LABEL):

@@ -1,5 +1,6 @@
 """Finding the verse and the labels among a table's columns."""
 
+import html
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -22,6 +23,10 @@ KNOWN_NAMES = frozenset(TEXT_NAMES + LABEL_NAMES + _OTHER_NAMES)
 
 _NUMBERED_LINE = re.compile(r"line\d+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_BREAK = re.compile(r"<br ?/?>[ \r]*\n?", re.IGNORECASE)
+_PARAGRAPH_END = re.compile("</p>", re.IGNORECASE)
+_TAG = re.compile(r"</?(?:[abiup]|em|strong|span|div)(?: [\w-]+=[^<>]*)?>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{2,8};")
 _HEAD = 1000
 
 Columns = dict[str, list[Any]]
@@ -65,6 +70,8 @@ def _text(value: Any) -> str:
     if isinstance(value, str):
         if not value.isprintable() and _SURROGATE.search(value):
             raise TypeError("half of a character (a lone surrogate)")
+        if "<" in value or "&" in value:
+            value = _without_html(value)
         # A format with one row a line can only spell its line breaks out.
         return value.replace("\\n", "\n") if "\\n" in value and "\n" not in value else value
     if value is None or value != value:  # pandas writes NaN for an empty cell.
@@ -73,6 +80,12 @@ def _text(value: Any) -> str:
         parts = [_text(part).removesuffix("\n") for part in value]
         return ("\n\n" if any(isinstance(part, list) for part in value) else "\n").join(parts)
     raise TypeError(f"{repr(value)[:40]} where text should be")
+
+
+def _without_html(cell: str) -> str:
+    """A table gathered from the web keeps some of its markup."""
+    text = _TAG.sub("", _PARAGRAPH_END.sub("\n\n", _BREAK.sub("\n", cell)))
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def _label(value: Any) -> str:

@@ -54,8 +54,14 @@ def delimited_rows(
 
 def _records(text: str, delimiter: str, source: str) -> Iterator[Record]:
     lines = map(re.Match.group, _LINE.finditer(text))
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and _has_bare_quotes(text) else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)
+    bare = delimiter == "\t" and _has_bare_quotes(text)
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
+    )
     line = 1
     try:
         for cells in reader:

@@ -15,6 +15,7 @@ _HEADINGS = (Kind.LABEL, Kind.NUMBER, Kind.TITLE, Kind.ORNAMENT)
 # Where the usual section has more stanzas or lines than these, it is a chapter and not a poem.
 _UNDER_A_HEADING = (7, 40)
 _BETWEEN_WIDE_GAPS = (16, 80)
+_LONGEST_STANZA = 12
 _OVERRULE = "--split blank would make each stanza a poem."
 
 Section = list[Block]
@@ -61,7 +62,7 @@ def _sections(blocks: list[Block], account: Account) -> Iterator[Section]:
                 _mark_as_prose(section)
             overlong = len(section) > 2 and _line_count(section) > _BETWEEN_WIDE_GAPS[1]
             yield from _cut(section, _is_heading) if overlong else [section]
-    elif _are_poems(by_heading, *_UNDER_A_HEADING):
+    elif _are_poems(by_heading, *_UNDER_A_HEADING) and not _hold_whole_poems(by_heading):
         usual = median(map(_stanza_count, sample(by_heading)))
         for section in by_heading:
             count = _stanza_count(section)
@@ -113,6 +114,13 @@ def _are_poems(sections: list[Section], most_stanzas: int, most_lines: int) -> b
         return False
     usual = median(counts)
     return usual == 1 or (usual <= most_stanzas and median(map(_line_count, sample(sections))) <= most_lines)
+
+
+def _hold_whole_poems(sections: list[Section]) -> bool:
+    """Blocks as long as sonnets, several to a heading, are not stanzas."""
+    seen = sample(sections)
+    counts = list(map(_stanza_count, seen))
+    return median(counts) > 1 and sum(map(_line_count, seen)) > _LONGEST_STANZA * sum(counts)
 
 
 def _stanza_count(section: Section) -> int:

@@ -16,6 +16,7 @@ _CREDITS = re.compile(
     r".*(?:\n.*\S.*)*",
     re.IGNORECASE,
 )
+_TURNED_OVER = re.compile(r"^( *)\S.{54,}+(?:\n\1 {2,}[a-zà-ÿ].*)+", re.MULTILINE)
 _ITALICS = re.compile(r"_([^_]{1,500})_")
 
 
@@ -39,3 +40,8 @@ def _body(book: str, account: Account) -> str:
         account.drop(REASON, book[end.start() :])
         book = book[: end.start()]
     return _ITALICS.sub(r"\1", book).strip("\n")
+
+
+def with_whole_lines(book: str) -> str:
+    """Project Gutenberg turns a long line of verse over, and indents the rest of it."""
+    return _TURNED_OVER.sub(lambda line: " ".join(line[0].split()), book)

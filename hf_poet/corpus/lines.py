@@ -16,8 +16,8 @@ LABEL = r"#+ ?(?!\d+$)[^#\s].*"
 
 _SIGNATURE = re.compile(r"[-–—―~]{1,3} ?(.{1,60})")
 _BYLINE = re.compile(r"(?:by|By|BY) (.+)")
-# "Soneto 12" or "குறள் 12:", in any language.
-_COUNTED = re.compile(r"\S{1,15} [-–#]? ?\d{1,5} ?[.:]?")
+# "Soneto 12" or "குறள் 12:" in any language, and titles that are marked as such.
+_MARKED = re.compile(r"\S{1,15} [-–#]? ?\d{1,5} ?[.:]?|\*\*.+\*\*|《[^》]+》|(?i:title|author|poet): .+")
 _RUNS_ON = tuple(",;:-–—，、；：،؛")
 _SENTENCE_END = tuple(".!?…。！？।॥؟۔")
 _MINOR_WORD = 4
@@ -38,7 +38,7 @@ def is_byline(line: str) -> bool:
 
 
 def is_heading(line: str) -> bool:
-    return is_capitalised(line) or is_byline(line) or bool(_COUNTED.fullmatch(line))
+    return is_capitalised(line) or is_byline(line) or bool(_MARKED.fullmatch(line))
 
 
 def is_capitalised(line: str) -> bool:

@@ -4,18 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from statistics import median
 
 from hf_poet.corpus import lines
 from hf_poet.corpus.apparatus import is_mostly_prose, mark_apparatus, mark_prose
 from hf_poet.corpus.blocks import Block, Kind, blocks_of, sample, verse_in
 from hf_poet.corpus.collection import Account
 from hf_poet.corpus.grouping import poems_of
-from hf_poet.corpus.gutenberg import unwrapped
+from hf_poet.corpus.gutenberg import unwrapped, with_whole_lines
 from hf_poet.corpus.limits import MIN_POEMS
-from hf_poet.corpus.margins import clear_margins, without_notes
+from hf_poet.corpus.margins import clear_margins, without_list_numbers, without_notes
 from hf_poet.corpus.tidying import labelled, tidy, tidy_label, with_stanza_breaks
-from hf_poet.corpus.titles import detach_titles, mark_titles
+from hf_poet.corpus.titles import detach_titles, mark_titles, title_test_for_lines
 from hf_poet.errors import PoetError
 from hf_poet.poem import Poem
 
@@ -23,6 +22,7 @@ LONGEST_SHORT_LINE = 200
 
 _PROSE = "This looks like prose, and each paragraph is taken for a poem; --split none reads it as prose."
 _LINE = re.compile(".+")
+_LONE_LINE = re.compile(r"(?:\A|(?<=\n\n)).+(?=\n\n)")
 _GAP = re.compile(r"\n\n+")
 _LABEL = re.compile(lines.LABEL)
 # Without its space a label must open a block, or a hashtag at a poem's end would be one.
@@ -32,7 +32,9 @@ _NOT_AN_EXAMPLE = re.compile(rf"{lines.ORNAMENT}|{lines.MARKER}")
 
 
 def poems_in(text: str, split: str, account: Account) -> list[Poem]:
-    text = without_notes(tidy(unwrapped(text, account)), account)
+    if (book := unwrapped(text, account)) != text:
+        text = with_whole_lines(book)
+    text = without_notes(tidy(text), account)
     if split == "line" or split.isdecimal():
         return list(_every(1 if split == "line" else int(split), text, account))
     if split not in ("auto", "blank"):
@@ -53,7 +55,8 @@ def poems_in(text: str, split: str, account: Account) -> list[Poem]:
 def poem_in(text: str, account: Account) -> list[Poem]:
     """The whole of `text` as one poem, less its headings. Empty if it has only those."""
     blocks = _sorted_blocks(_LABEL_LINE.sub(_set_apart, without_notes(tidy(text), account)), account)
-    label, stanzas = "", []
+    label = ""
+    stanzas: list[str] = []
     for block in blocks:
         if block.kind is Kind.LABEL:
             label = label or tidy_label(block.text.lstrip("#"))
@@ -67,7 +70,6 @@ def poem_in(text: str, account: Account) -> list[Poem]:
 def _sorted_blocks(text: str, account: Account) -> list[Block]:
     blocks = blocks_of(text)
     seen = [block.text for block in sample(verse_in(blocks))]
-    # Among poems of one line, nothing stands out as a title.
     if sum(len(text) for text in seen if "\n" in text) * 2 > sum(map(len, seen)):
         if is_mostly_prose(verse_in(blocks)):
             account.note(_PROSE)
@@ -76,7 +78,12 @@ def _sorted_blocks(text: str, account: Account) -> list[Block]:
         mark_titles(verse_in(blocks))
         mark_apparatus(blocks)
         blocks = detach_titles(blocks)
-        _keep_labelled_lines(blocks)
+    else:
+        is_title = title_test_for_lines(seen)
+        for block in verse_in(blocks):
+            if all(map(is_title, block.text.split("\n"))):
+                block.kind = Kind.TITLE
+    _keep_labelled_lines(blocks)
     clear_margins(blocks, account)
     return blocks
 
@@ -105,8 +112,11 @@ def _single_spaced(text: str, account: Account) -> str:
 
 
 def _is_unbroken(text: str) -> bool:
-    """No blank line, or only a stray few in a long list."""
+    """No blank line, or only a stray few in a long list. A list of bare words needs fewer lines to show itself."""
     gaps = sum(1 for _ in _GAP.finditer(text))
+    opening = text[:5000]
+    if opening.count(" ") * 2 < opening.count("\n") and "".join(opening.split()).isalpha():
+        return not gaps or text.count("\n") > (gaps + 1) * 20
     return not gaps or text.count("\n") > (gaps + 1) * (50 if gaps + 1 < MIN_POEMS else 300)
 
 
@@ -138,24 +148,34 @@ def _paragraphs(text: str, account: Account) -> list[Poem]:
     if _has_long_lines(text):
         account.note(_PROSE)
     poems = list(_every(1, text, account))
-    seen = sample(poems)
-    finished = [len(poem.text) for poem in seen if not lines.is_unpunctuated(poem.text)]
-    if len(finished) <= 0.3 * len(seen) or text.count("\n#") * 2 > len(poems):
+    if text.count("\n#") * 2 > len(poems):
         return poems
-    longest_title = median(finished) / 2
+    is_title = title_test_for_lines([poem.text for poem in sample(poems)])
     kept = []
     for poem in poems:
-        if len(poem.text) < longest_title and lines.is_unpunctuated(poem.text):
+        if is_title(poem.text):
             account.drop(Kind.TITLE.value, poem.text)
         else:
             kept.append(poem)
     return kept
 
 
+def _without_lone_titles(text: str, account: Account) -> str:
+    """One title among the lines would put every later poem out of step."""
+
+    def remove(lone: re.Match[str]) -> str:
+        if not lone[0][0].isalpha() or not lines.could_be_title(lone[0]):
+            return lone[0]
+        account.drop(Kind.TITLE.value, lone[0])
+        return ""
+
+    return _LONE_LINE.sub(remove, text) if 0 < text.count("\n\n") * 5 < text.count("\n") else text
+
+
 def _every(count: int, text: str, account: Account) -> Iterator[Poem]:
     label = ""
     held: list[str] = []
-    for match in _LINE.finditer(text):
+    for match in _LINE.finditer(without_list_numbers(_without_lone_titles(text, account), count, account)):
         line = match[0]
         if not line[0].isalpha():
             if _LABEL.fullmatch(line):

@@ -12,6 +12,7 @@ _LINE_ENDING = re.compile(r"\r\r\n|\r\n?")
 _OTHER_LINE_BREAK = re.compile("[\x0b\x85\u2028\u2029]")
 # The ideographic space stays: inside a line of Japanese it is punctuation.
 _ODD_SPACE = re.compile("[\t\xa0\u1680\u2000-\u200a\u202f\u205f]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 # Controls, the soft hyphen, direction marks and the BOM. ZWJ and ZWNJ change spelling, so they stay.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0c\x0e-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
@@ -30,7 +31,7 @@ def tidy(text: str) -> str:
     """`text` in NFC, with plain spaces and newlines, and no white space round any line."""
     if not text.isprintable():
         text = _OTHER_LINE_BREAK.sub("\n", unix_lines(text))
-        text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
+        text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", _COLOUR_CODE.sub("", text)))
         if _PADDING.search(text):
             text = "\n".join(map(str.strip, text.split("\n")))
     return unicodedata.normalize("NFC", text.strip())

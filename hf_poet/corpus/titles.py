@@ -1,7 +1,8 @@
 """Telling titles and poets' names from verse. Where a line could be either, the book's habit decides."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from statistics import median
 
 from hf_poet.corpus import lines
 from hf_poet.corpus.blocks import Block, Kind, sample, verse_in
@@ -14,16 +15,26 @@ Stanza = list[str]
 def mark_titles(verse: list[Block]) -> None:
     """Those that stand apart, as blocks of one to three lines."""
     seen = [block.text for block in sample(verse) if "\n" in block.text]
-    headings = [text for text in seen if _is_all_headings(text)]
+    headings = sum(map(_is_all_headings, seen))
     # Some books have their very verse in capitals.
-    stand_out = sum(map(len, headings)) * 3 < sum(map(len, seen))
-    habit = _is_habit(len(headings), len(seen))
+    stand_out = headings <= 0.6 * len(seen)
+    habit = _is_habit(headings, len(seen))
     for block in verse:
         text = block.text
         if "\n" not in text:
             block.kind = Kind.TITLE if lines.could_be_title(text) else Kind.LONE_LINE
         elif stand_out and (habit or text[:4].isupper() or "\nby " in text.lower()) and _is_all_headings(text):
             block.kind = Kind.TITLE
+
+
+def title_test_for_lines(seen: Sequence[str]) -> Callable[[str], bool]:
+    """Among poems of one line that end in a stop, a title has none, and is short or Chinese."""
+    finished = [line for line in seen if not lines.is_unpunctuated(line)]
+    if len(finished) <= 0.2 * len(seen):
+        return lambda line: False
+    chinese = all(map(_HAN_STOP.search, finished))
+    longest = median(map(len, finished)) / 2
+    return lambda line: not _HAN_STOP.search(line) if chinese else len(line) < longest and lines.is_unpunctuated(line)
 
 
 def detach_titles(blocks: list[Block]) -> list[Block]:
@@ -52,26 +63,37 @@ def _stanza(block: Block) -> Stanza:
 
 def _title_test(verse: list[Block]) -> Callable[[Stanza], bool] | None:
     seen = [_stanza(block) for block in sample(verse, 500)]
-    # Where last lines look like headings too, that is how this poet writes.
-    by_chance = sum(lines.is_capitalised(stanza[-1]) for stanza in seen)
-    if _is_habit(sum(map(_opens_with_heading, seen)) - 5 * by_chance, len(seen)):
-        return _opens_with_heading
-    return _opens_bare if len(seen) >= 5 and sum(map(_opens_bare, seen)) >= 0.8 * len(seen) else None
+    # Where later lines look like titles too, that is how this poet writes.
+    capitalised = sum(lines.is_capitalised(stanza[-1]) for stanza in seen)
+    short = sum(_is_short(stanza, 2) for stanza in seen if len(stanza) > 3)
+    fewest = {
+        _opens_with_heading: 0.1 * len(seen) + 5 * capitalised,
+        _opens_short: 0.15 * len(seen) + 3 * short,
+        _opens_bare: 0.8 * len(seen),
+    }
+    habits = [test for test, count in fewest.items() if sum(map(test, seen)) >= max(count, 3)]
+    return (lambda stanza: any(test(stanza) for test in habits)) if habits else None
 
 
 def _opens_with_heading(stanza: Stanza) -> bool:
     return len(stanza) > 2 and lines.is_heading(stanza[0])
 
 
+def _is_short(stanza: Stanza, place: int) -> bool:
+    return len(stanza[place].lstrip("0123456789.) ")) < 0.65 * median(map(len, stanza[1:]))
+
+
+def _opens_short(stanza: Stanza) -> bool:
+    """Most languages do not capitalise a title's words. Three lines may be a haiku, which opens short anyway."""
+    return len(stanza) > 3 and _is_short(stanza, 0) and lines.could_be_title(stanza[0])
+
+
 def _opens_bare(stanza: Stanza) -> bool:
-    """For scripts with no capitals. A haiku's or tanka's first line is short too, but no shorter than its third."""
-    if len(stanza) < 2:
-        return False
-    if _HAN_STOP.search(stanza[-1], 0, len(stanza[-1]) - 1) and not _HAN_STOP.search(stanza[0]):
+    """Over a couplet, or over Chinese verse, which has stops within its lines."""
+    if not _HAN_STOP.search(stanza[0]) and any(_HAN_STOP.search(line[:-1]) for line in stanza[1:3]):
         return True
-    if len(stanza) < 3 or not lines.is_unpunctuated(stanza[0]):
-        return False
-    return len(stanza[0]) < 0.7 * min(map(len, [stanza[-2], *stanza[2:]]))
+    shortest = min(map(len, stanza[1:])) if len(stanza) == 3 else 0
+    return len(stanza[0]) < 0.7 * shortest and lines.could_be_title(stanza[0])
 
 
 def _without_title(block: Block, opens_with_title: Callable[[Stanza], bool]) -> list[Block]:

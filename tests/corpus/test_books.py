@@ -45,6 +45,9 @@ def headed(poems, layout, gap="\n\n"):
         "{poem}\n-----",
         "{title}\n=====\n\n{poem}",
         "{title}\n-----\n{poem}",
+        "**{title}**\n{poem}",
+        "Title: {title}\nAuthor: Anonymous\n\n{poem}",
+        "Зимнее утро\n{poem}",
         "Soneto {number}:\n{poem}",
         "[Illustration]\n\n{title}\n\n{poem}",
     ],
@@ -104,6 +107,7 @@ def test_a_gutenberg_anthology_gives_only_its_verse(read, texts, stanzaic):
         "Copyright, 1890,\nby the publishers.\nAll rights reserved.",
         "PREFACE\n\n" + "\n\n".join([textwrap.fill(PARAGRAPH, 70), PARAGRAPH]),
         "CONTENTS\n\n" + "\n".join(TITLES[:6]) + "\n\n" + "\n".join(TITLES[6:]),
+        "\n".join(f"{numeral}   {title}" for numeral, title in zip(NUMERALS, TITLES, strict=True)),
         "\n".join(f"{title} . . . . {page}" for page, title in enumerate(TITLES)),
         headed(printed, "{upper}\n\n\n{poem}", "\n\n\n\n\n"),
         "INDEX OF FIRST LINES\n\n" + "\n".join(poem.partition("\n")[0] for poem in stanzaic),
@@ -113,6 +117,12 @@ def test_a_gutenberg_anthology_gives_only_its_verse(read, texts, stanzaic):
     book = "\n\n\n\n\n".join(parts)
     assert texts(book) == stanzaic
     assert read(book).dropped["line number"].examples == ["5"]
+
+
+def test_long_lines_that_gutenberg_turned_over_are_joined(texts, verse):
+    poems = [f"{poem.replace(chr(10), ' ').capitalize()}\nAnd so it goes." for poem in verse(12)]
+    printed = ["\n".join(textwrap.fill(line, 72, subsequent_indent="    ") for line in p.split("\n")) for p in poems]
+    assert texts("\n\n".join([*printed, "End of Project Gutenberg's Verses"])) == poems
 
 
 @pytest.mark.parametrize(
@@ -126,14 +136,15 @@ def test_a_gutenberg_anthology_gives_only_its_verse(read, texts, stanzaic):
         ("靜夜思\n\n{poem}", "「床前明月光」，疑是地上霜。舉頭望明月，低頭思故鄉。", "床"),
         ("({number})\n\n{poem}", "في الليل يمشي القمر\nفوق بيوت المدينة", "في"),
         ("चाँद\n\n{poem} ॥ १२ ॥", "रात ढली तो चाँद ने, खोली अपनी बात।\nनदी किनारे सो गई, तारों की बारात", "रात"),
+        ("行次成皋途經先聖擒建德之所\n\n{poem}\n\n***", "床前明月光，疑是地上霜。舉頭望明月，低頭思故鄉。", "床"),
+        (
+            "{poem}",
+            "First frost\nOn the handle of the pump\nI wait\nFor the water to remember\nThe way it came",
+            "First",
+        ),
         ("{poem}\n——李白", "床前明月光，疑是地上霜。\n舉頭望明月，低頭思故鄉。", "床"),
         ("黃鶴樓送孟浩然之廣陵\n{poem}", "床前明月光，疑是地上霜。\n舉頭望明月，低頭思故鄉。", "床"),
         ("குறள் {number}:\n{poem}", "அகர முதல எழுத்தெல்லாம் ஆதி\nபகவன் முதற்றே உலகு.", "அகர"),
-        (
-            "{poem}",
-            "first frost\non the handle of the pump\nI wait\nfor the water to remember\nthe way it came",
-            "first",
-        ),
         ("{poem}", "— Кто там стучит в окно?\n— Я", "—"),
         ("{number}. {poem}", "The kettle sings,\nthe cat pretends to sleep.", "The"),
     ],
@@ -165,6 +176,27 @@ def test_prose_is_kept_and_pointed_out(read, width):
     corpus = read("\n\n".join([textwrap.fill(PARAGRAPH, width)] * 12))
     assert len(corpus.poems) == 12
     assert "--split none" in corpus.notes[0]
+
+
+def test_sonnets_that_share_a_heading_are_not_its_stanzas(texts, verse):
+    pairs = [verse(2, 14) for _ in TITLES]
+    assert texts(headed(map("\n\n".join, pairs), "# {title}\n{poem}")) == [poem for pair in pairs for poem in pair]
+
+
+@pytest.mark.parametrize("entry", ["{name}", "{number}. {name}"])
+def test_a_list_loses_its_title_and_numbers(texts, entry):
+    names = ["emma", "zoë", "tom"] * 40
+    entries = [entry.format(number=number, name=name) for number, name in enumerate(names, 1)]
+    assert texts("Our class\n\n" + "\n".join(entries)) == names
+
+
+def test_a_short_list_may_have_gaps(texts):
+    assert texts("\n\n".join(["emma\ntom\n" * 15] * 3)) == ["emma", "tom"] * 45
+
+
+def test_a_title_does_not_put_counted_lines_out_of_step(texts, verse):
+    couplets = verse(12, 2)
+    assert texts("திருக்குறள்\n\n" + "\n".join(couplets), split=2) == couplets
 
 
 def test_a_list_is_one_example_a_line_and_says_so(read):

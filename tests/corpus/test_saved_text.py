@@ -23,6 +23,7 @@ SAVED_AS = {
     "trailing spaces": lambda text: text.replace("\n", " \xa0\n"),
     "non-breaking spaces": lambda text: text.replace(" ", "\xa0"),
     "direction marks": lambda text: text.replace("\n", "\u200e\n"),
+    "colour codes": lambda text: f"\x1b[32m{text}\x1b[0m",
     "wide gaps": lambda text: "\n\n" + text.replace("\n\n", "\n\n\n\n") + "\n\n\n",
     "double spaced": lambda text: text.replace("\n", "\n\n"),
     **{name: lambda text, name=name: text.encode(name) for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")},

@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import json
 
@@ -23,6 +24,10 @@ def table(rows, **dialect):
     out = io.StringIO()
     csv.writer(out, **dialect).writerows(rows)
     return out.getvalue()
+
+
+def as_html(text):
+    return '<p class="verse"><i>' + html.escape(text).replace("\n", "<br />\n") + "</i></p>"
 
 
 def as_parquet(records):
@@ -50,6 +55,7 @@ FILES = {
     "columns.json": json.dumps({"label": [a for a, _ in ROWS], "text": [t for _, t in ROWS]}),
     "lines.json": json.dumps([{"author": {"name": a}, "lines": t.split("\n")} for a, t in ROWS]),
     "stanzas.json": json.dumps([{"poet": a, "stanzas": [s.split("\n") for s in t.split("\n\n")]} for a, t in ROWS]),
+    "scraped.csv": table([("label", "text"), *[(a, as_html(t)) for a, t in ROWS]]),
     "rows.parquet": as_parquet(RECORDS),
 }
 
