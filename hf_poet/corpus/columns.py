@@ -73,7 +73,7 @@ def _text(value: Any) -> str:
         if "<" in value or "&" in value:
             value = _without_html(value)
         # A format with one row a line can only spell its line breaks out.
-        return value.replace("\\n", "\n") if "\\n" in value and "\n" not in value else value
+        return value.replace("\\n", "\n") if "\\n" in value and "\n" not in value.strip() else value
     if value is None or value != value:  # pandas writes NaN for an empty cell.
         return ""
     if isinstance(value, list):

@@ -56,6 +56,7 @@ FILES = {
     "lines.json": json.dumps([{"author": {"name": a}, "lines": t.split("\n")} for a, t in ROWS]),
     "stanzas.json": json.dumps([{"poet": a, "stanzas": [s.split("\n") for s in t.split("\n\n")]} for a, t in ROWS]),
     "scraped.csv": table([("label", "text"), *[(a, as_html(t)) for a, t in ROWS]]),
+    "escaped.json": json.dumps([{"label": a, "text": t.replace("\n", "\\n") + "\n"} for a, t in ROWS]),
     "rows.parquet": as_parquet(RECORDS),
 }
 
