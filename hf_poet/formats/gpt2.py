@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import AddedToken
 from torch import Tensor
 from transformers import GenerationConfig, PreTrainedTokenizerBase, TokenizersBackend
 
@@ -16,6 +15,7 @@ from hf_poet.model.assembly import EMBEDDING, HEAD, assemble, sampling_settings
 from hf_poet.model.backends import backend_of, for_poems
 from hf_poet.model.folders import read_json, read_tokenizer, read_weights, reading, save_model
 from hf_poet.model.tokens import decode, encode, token_settings
+from hf_poet.poem import prompt_for
 
 _OUR_PARTS = {
     "wte": "tok_emb",
@@ -82,6 +82,7 @@ print(poem)
 ```
 
 Prompt and poem together can be at most {block_size} tokens long, because GPT-2 does not slide its window.
+Like GPT-2's own, the tokenizer has no pad token: to batch prompts, set `tokenizer.pad_token_id = {newline}`.
 """
 
 
@@ -139,8 +140,8 @@ def _tokenizer_for_poems(folder: Path, characters: bool) -> PreTrainedTokenizerB
     return tokenizer
 
 
-def export_gpt2(model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase, out: Path) -> None:
-    """Write a folder that stock transformers loads, with the same ids and logits."""
+def export_gpt2(model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase, out: Path, label: str = "") -> None:
+    """Write a folder for stock transformers, with the same ids and logits. Its card's example asks for `label`."""
     # Imported here so that loading a model does not pay for it.
     from transformers import GPT2Config, GPT2LMHeadModel
 
@@ -171,17 +172,13 @@ def export_gpt2(model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase, out:
     )
     with whole_folder(out) as folder:
         save_model(stock, _stock_tokenizer(tokenizer, ours), folder)
-        (folder / "README.md").write_text(_card(ours), encoding="utf-8")
+        (folder / "README.md").write_text(_card(ours, label), encoding="utf-8")
 
 
 def _stock_tokenizer(tokenizer: PreTrainedTokenizerBase, config: PoetConfig) -> PreTrainedTokenizerBase:
-    """GPT-2 cannot embed an id that has no row, so a newline pads. It is not special, or decoding would drop it."""
-    backend = backend_of(tokenizer)
-    newline = backend.id_to_token(config.start_id)
-    backend.add_tokens([AddedToken(newline, special=False, normalized=False)])
+    """It has no pad token: GPT-2 cannot embed an id without a row, and decoding would drop any other."""
     return TokenizersBackend(
-        tokenizer_object=backend,
-        pad_token=newline,
+        tokenizer_object=backend_of(tokenizer),
         padding_side="left",
         model_max_length=config.block_size,
         split_special_tokens=True,
@@ -190,10 +187,11 @@ def _stock_tokenizer(tokenizer: PreTrainedTokenizerBase, config: PoetConfig) -> 
     )
 
 
-def _card(config: PoetConfig) -> str:
+def _card(config: PoetConfig, label: str) -> str:
     prompting = (
-        "Prompt it with `# label` and a newline, or with a newline alone."
+        "It has learnt to answer a prompt of `# label` and a newline."
         if config.labelled
         else "Prompt it with a newline, or with the opening words."
     )
-    return _CARD.format(prompting=prompting, prompt='"\\n"', block_size=config.block_size)
+    prompt = repr(prompt_for(label))
+    return _CARD.format(prompting=prompting, prompt=prompt, block_size=config.block_size, newline=config.start_id)

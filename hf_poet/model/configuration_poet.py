@@ -42,6 +42,9 @@ class PoetConfig(PreTrainedConfig):
     pad_token_id: int | None = None
 
     def validate_architecture(self) -> None:
+        for name in ("vocab_size", "block_size", "n_layer", "n_head", "n_embd"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be at least 1.")
         if self.n_embd % self.n_head:
             raise ValueError(f"n_embd ({self.n_embd}) must be a multiple of n_head ({self.n_head}).")
 
@@ -49,3 +52,5 @@ class PoetConfig(PreTrainedConfig):
         """Unlike the inherited check, allow padding to lie one past the alphabet."""
         if self.pad_token_id is not None and not 0 <= self.pad_token_id <= self.vocab_size:
             raise ValueError(f"pad_token_id ({self.pad_token_id}) must lie between 0 and {self.vocab_size}.")
+        if not all(0 <= index < self.vocab_size for index in (self.start_id, *(self.never_written or ()))):
+            raise ValueError(f"start_id and never_written must be ids below {self.vocab_size}.")

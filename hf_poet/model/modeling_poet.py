@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import Cache, DynamicCache, GenerationMixin, LogitsProcessorList, PreTrainedModel, StoppingCriteria
 from transformers.masking_utils import create_causal_mask
+from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.modeling_outputs import BaseModelOutputWithPast, CausalLMOutputWithPast
 
 from .configuration_poet import PoetConfig
@@ -29,7 +30,7 @@ class Attention(nn.Module):
         return self.proj(mixed.transpose(1, 2).reshape(rows, length, width))
 
 
-class Block(nn.Module):
+class Block(GradientCheckpointingLayer):
     def __init__(self, config: PoetConfig, layer: int) -> None:
         super().__init__()
         width = config.n_embd
@@ -53,6 +54,7 @@ class PoetPreTrainedModel(PreTrainedModel):
     base_model_prefix = "transformer"
     _no_split_modules = ("Block",)
     _supports_sdpa = True
+    supports_gradient_checkpointing = True
 
 
 class PoetModel(PoetPreTrainedModel):
@@ -87,21 +89,31 @@ class PoetModel(PoetPreTrainedModel):
             inputs_embeds = self.tok_emb(input_ids.masked_fill(input_ids == self.tok_emb.num_embeddings, 0))
         length = inputs_embeds.shape[1]
         past = cache.get_seq_length() if cache is not None else 0
-        if past + length > self.pos_emb.num_embeddings:
+        size = self.pos_emb.num_embeddings
+        # Trainers that pack several examples into one row give no mask, and positions that restart.
+        packed = position_ids if attention_mask is None and cache is None else None
+        if past + length > size and (packed is None or packed.max() >= size):
             if past:
                 raise ValueError(f"The cache has outgrown the context of {self.config.block_size}; use generate().")
             return BaseModelOutputWithPast(last_hidden_state=self._in_windows(inputs_embeds, attention_mask))
 
-        if cache is None and (self.config.use_cache and not self.training if use_cache is None else use_cache):
+        if use_cache is None:
+            use_cache = self.config.use_cache and not self.training and packed is None
+        if use_cache and cache is None:
             cache = DynamicCache(config=self.config)
         if position_ids is None and attention_mask is not None and attention_mask.ndim == 2:
             position_ids = (attention_mask.long().cumsum(-1) - 1).clamp(min=0)[:, -length:]
         elif position_ids is None:
             position_ids = torch.arange(length, device=inputs_embeds.device)[None] + past
         mask = None
-        if attention_mask is not None or (past and length > 1) or (cache is not None and cache.is_compileable):
+        plainly_causal = cache is None or not (cache.is_compileable or (past and length > 1))
+        if attention_mask is not None or packed is not None or not plainly_causal:
             mask = create_causal_mask(
-                config=self.config, inputs_embeds=inputs_embeds, attention_mask=attention_mask, cache=cache
+                config=self.config,
+                inputs_embeds=inputs_embeds,
+                attention_mask=attention_mask,
+                cache=cache,
+                position_ids=packed,
             )
         states: list[Tensor] | None = [] if output_hidden_states else None
         hidden = self.transform(inputs_embeds, position_ids, mask, cache, states)
@@ -122,7 +134,7 @@ class PoetModel(PoetPreTrainedModel):
         for block in self.blocks:
             if states is not None:
                 states.append(x)
-            x = block(x, mask, cache)
+            x = block(x, mask, cache=cache)
         return self.ln_f(x)
 
     def _in_windows(self, embeds: Tensor, attention_mask: Tensor | None) -> Tensor:
@@ -198,7 +210,11 @@ class PoetForCausalLM(PoetPreTrainedModel, GenerationMixin):
         loss = None
         if labels is not None:
             size = logits.shape[-1]
-            loss = self.loss_function(logits, labels.masked_fill(labels == size, -100), vocab_size=size, **kwargs)
+            ignored = labels == size
+            if attention_mask is not None and attention_mask.shape == labels.shape:
+                # After left padding, a row's first token has nothing to be predicted from.
+                ignored[:, 1:] |= attention_mask[:, :-1] == 0
+            loss = self.loss_function(logits, labels.masked_fill(ignored, -100), vocab_size=size, **kwargs)
         output = CausalLMOutputWithPast(loss=loss, logits=logits, cache=body.cache, hidden_states=body.hidden_states)
         return output.to_tuple() if return_dict is False else output
 

@@ -16,7 +16,7 @@ from hf_poet.model.tokens import falls_back_on_bytes, pieces, token_settings
 def grow_alphabet(
     model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase, characters: Iterable[str]
 ) -> tuple[PoetForCausalLM, PreTrainedTokenizerBase]:
-    """A model that can also write `characters`. Word models and GPT-2's byte-level tokenizer have no alphabet to grow."""
+    """A model that can also write `characters`. Word models and GPT-2 have no alphabet to grow."""
     if not (isinstance(tokenizer, PoetTokenizer) or falls_back_on_bytes(tokenizer)):
         return model, tokenizer
     old = {

@@ -1,0 +1,136 @@
+import pytest
+import torch
+from model.poets import each_kind, logits, poet
+from transformers import pipeline
+
+PROMPTS = ["# ab\n", "\n", "# ab ba\nba"]
+
+
+def ends_at_first_blank_line(text):
+    return text.find("\n\n") == len(text) - 2 >= 0
+
+
+def cropped_greedy(model, ids, count):
+    """Every token from a fresh pass over the last window, with no cache."""
+    ids = list(ids)
+    for _ in range(count):
+        ids.append(int(logits(model, ids[-model.config.block_size :])[-1].argmax()))
+    return ids
+
+
+def ready_to_end(kind):
+    """A poet with even odds for every token, so that it ends well within its default length."""
+    model, tokenizer = poet(kind, block_size=1024)
+    model.lm_head.weight.data *= 0.01
+    return model, tokenizer
+
+
+@each_kind
+def test_generate_stops_each_row_of_a_left_padded_batch_at_its_blank_line(kind):
+    model, tokenizer = ready_to_end(kind)
+    inputs = tokenizer(PROMPTS * 2, padding=True, return_tensors="pt")
+    assert inputs.input_ids[1, 0] == tokenizer.pad_token_id
+    texts = tokenizer.batch_decode(model.generate(**inputs), skip_special_tokens=True)
+    assert all(map(ends_at_first_blank_line, texts)), texts
+    assert len(set(map(len, texts))) > 1
+
+
+@each_kind
+@pytest.mark.parametrize("batch_size", [1, 3])
+def test_the_pipeline_stops_at_the_blank_line(kind, batch_size):
+    model, tokenizer = ready_to_end(kind)
+    outputs = pipeline("text-generation", model=model, tokenizer=tokenizer, device="cpu")(
+        PROMPTS, batch_size=batch_size
+    )
+    for prompt, [output] in zip(PROMPTS, outputs, strict=True):
+        assert output["generated_text"].startswith(prompt)
+        assert ends_at_first_blank_line(output["generated_text"])
+
+
+def test_the_pipeline_answers_a_chat_message_as_a_label():
+    model, tokenizer = ready_to_end("char")
+    write = pipeline("text-generation", model=model, tokenizer=tokenizer, device="cpu")
+    torch.manual_seed(1)
+    [plain] = write("# ab\n", return_full_text=False)
+    torch.manual_seed(1)
+    [chat] = write([{"role": "user", "content": "ab"}])
+    assert chat["generated_text"][-1] == {"role": "assistant", "content": plain["generated_text"]}
+
+
+def test_prose_goes_on_past_a_blank_line():
+    model, tokenizer = poet(prose=True)
+    model.lm_head.weight.data *= 0
+    [ids] = model.generate(**tokenizer("a", return_tensors="pt"), do_sample=False, max_new_tokens=5)
+    assert tokenizer.decode(ids) == "a\n\n\n\n\n"
+
+
+def test_a_poem_does_not_end_before_min_new_tokens():
+    model, tokenizer = poet()
+    model.lm_head.weight.data *= 0
+    inputs = tokenizer("a", return_tensors="pt")
+    assert model.generate(**inputs, do_sample=False).shape == (1, 3)
+    assert model.generate(**inputs, do_sample=False, min_new_tokens=6).shape == (1, 7)
+
+
+@pytest.mark.parametrize("use_cache", [True, False])
+def test_past_the_context_the_window_slides_a_token_at_a_time(use_cache):
+    model, tokenizer = poet(prose=True, block_size=8, seed=2)
+    for prompts in (PROMPTS[:2], PROMPTS):
+        inputs = tokenizer(prompts, padding=True, return_tensors="pt")
+        output = model.generate(
+            **inputs, use_cache=use_cache, max_new_tokens=20, output_logits=True, return_dict_in_generate=True
+        )
+        for row, ids in enumerate(output.sequences.tolist()):
+            ids = [index for index in ids if index != tokenizer.pad_token_id]
+            expected = [logits(model, ids[:end][-8:])[-1] for end in range(len(ids) - 20, len(ids))]
+            torch.testing.assert_close(torch.stack(output.logits)[:, row], torch.stack(expected))
+
+
+def test_cached_sampling_equals_uncached():
+    model, tokenizer = poet()
+    inputs = tokenizer(PROMPTS, padding=True, return_tensors="pt")
+    written = []
+    for settings in ({}, {"use_cache": False}, {"cache_implementation": "static"}):
+        torch.manual_seed(0)
+        written.append(model.generate(**inputs, **settings).tolist())
+    assert written[0] == written[1] == written[2]
+
+
+def test_an_empty_prompt_is_a_newline():
+    model, tokenizer = poet(prose=True)
+    expected = cropped_greedy(model, tokenizer.encode("\n"), 6)
+    greedy = {"do_sample": False, "max_new_tokens": 6}
+    assert model.generate(**greedy)[0].tolist() == expected
+    assert model.generate(**tokenizer("", return_tensors="pt"), **greedy)[0].tolist() == expected
+    assert (
+        model.generate(**tokenizer(["", "ab"], padding=True, return_tensors="pt"), **greedy)[0, 1:].tolist() == expected
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"repetition_penalty": 1.3},
+        {"no_repeat_ngram_size": 3},
+        {"num_beams": 2, "do_sample": False},
+        {"num_return_sequences": 2, "top_k": 3, "top_p": 0.9},
+    ],
+    ids=str,
+)
+def test_the_usual_options_work_on_a_padded_batch(settings):
+    model, tokenizer = poet(block_size=16)
+    ids = model.generate(**tokenizer(PROMPTS, padding=True, return_tensors="pt"), **settings)
+    texts = tokenizer.batch_decode(ids, skip_special_tokens=True)[:: settings.get("num_return_sequences", 1)]
+    for prompt, text in zip(PROMPTS, texts, strict=True):
+        assert text.startswith(prompt) and len(text) > len(prompt)
+        assert "\n\n" not in text[:-1]
+
+
+@pytest.mark.parametrize(("kind", "token"), [("word", "<unk>"), ("bpe", "<0xC3>")])
+def test_tokens_that_only_serve_reading_are_never_sampled(kind, token):
+    model, tokenizer = poet(kind, prose=True)
+    index = tokenizer.convert_tokens_to_ids(token)
+    model.lm_head.bias = torch.nn.Parameter(100.0 * (torch.arange(model.config.vocab_size) == index))
+    inputs = tokenizer("ab", return_tensors="pt")
+    assert model(**inputs).logits[0, -1].argmax() == index
+    assert index not in model.generate(**inputs)

@@ -1,0 +1,49 @@
+import pytest
+import torch
+from model.poets import logits, poet, same_weights
+
+from hf_poet.loading import load_model, save_model
+from hf_poet.tokenizing import grow_alphabet, grow_context
+
+TEXT = "# ab\nba கா"
+
+
+@pytest.mark.parametrize(("kind", "tied"), [("char", False), ("char", True), ("bpe", False)])
+def test_old_characters_keep_their_logits_and_new_ones_are_unlikely(kind, tied, tmp_path):
+    model, tokenizer = poet(kind, tie_word_embeddings=tied, labelled=True)
+    model.generation_config.temperature = 0.7
+    save_model(*grow_alphabet(model, tokenizer, "\tAaழ"), tmp_path)
+    grown, its_tokenizer = load_model(tmp_path)
+    old = its_tokenizer.convert_tokens_to_ids(tokenizer.convert_ids_to_tokens(range(model.config.vocab_size)))
+    new = its_tokenizer.encode("\tAழ")
+    assert sorted(old + new) == list(range(grown.config.vocab_size))
+    assert not set(new) & set(grown.generation_config.suppress_tokens or [])
+    before, after = logits(model, tokenizer.encode(TEXT)), logits(grown, its_tokenizer.encode(TEXT))
+    torch.testing.assert_close(after[:, old], before)
+    assert (after.softmax(-1)[:, new] < 1 / grown.config.vocab_size).all()
+    assert grown.config.endings == [its_tokenizer.encode("\n\n")]
+    assert grown.generation_config.pad_token_id == its_tokenizer.pad_token_id == grown.config.vocab_size
+    assert (grown.config.labelled, grown.config.tie_word_embeddings) == (True, tied)
+    assert grown.generation_config.temperature == 0.7
+
+
+def test_a_grown_alphabet_is_sorted_again():
+    model, tokenizer = poet()
+    assert grow_alphabet(model, tokenizer, "zA\t")[1].characters == sorted({*tokenizer.characters, *"zA\t"})
+
+
+@pytest.mark.parametrize(("kind", "characters"), [("char", "ab"), ("bpe", "ab"), ("word", "xyz")])
+def test_a_model_with_nothing_to_grow_is_left_alone(kind, characters):
+    model, tokenizer = poet(kind)
+    assert grow_alphabet(model, tokenizer, characters) == (model, tokenizer)
+
+
+def test_a_longer_context_reads_short_text_as_before():
+    model, tokenizer = poet(block_size=12)
+    grown = grow_context(model, 40)
+    ids = tokenizer.encode(TEXT)
+    torch.testing.assert_close(logits(grown, ids * 4)[: len(ids)], logits(model, ids))
+    assert grown.config.block_size == len(grown.transformer.pos_emb.weight) == 40
+    assert grown.generation_config.max_new_tokens >= 40
+    assert same_weights(model, poet(block_size=12)[0])
+    assert grow_context(model, 8) is model
