@@ -12,7 +12,7 @@ from hf_poet.errors import PoetError
 from hf_poet.files import whole_folder
 from hf_poet.model import PoetConfig, PoetForCausalLM, PoetTokenizer
 from hf_poet.model.assembly import EMBEDDING, HEAD, assemble, sampling_settings
-from hf_poet.model.backends import backend_of, for_poems
+from hf_poet.model.backends import backend_of, for_poems, tokens_in_order
 from hf_poet.model.folders import read_json, read_tokenizer, read_weights, reading, save_model
 from hf_poet.model.tokens import decode, encode, token_settings
 from hf_poet.poem import prompt_for
@@ -133,7 +133,7 @@ def from_gpt2(folder: Path) -> tuple[PoetForCausalLM, PreTrainedTokenizerBase]:
 def _tokenizer_for_poems(folder: Path, characters: bool) -> PreTrainedTokenizerBase:
     backend = backend_of(read_tokenizer(folder))
     if characters:
-        return PoetTokenizer(characters=sorted(backend.get_vocab(), key=backend.token_to_id))
+        return PoetTokenizer(characters=tokens_in_order(backend))
     tokenizer = for_poems(backend)
     if [decode(tokenizer, [[index]]) for index in encode(tokenizer, ["\n"])[0]] != [["\n"]]:
         raise PoetError(f"The tokenizer in {folder} has no token for a line break, so choose another model for poems.")

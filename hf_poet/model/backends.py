@@ -1,6 +1,7 @@
 """Tokenizers of the `tokenizers` library, made to frame a poem as `PoetTokenizer` does."""
 
 import json
+from typing import Any
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerBase, TokenizersBackend
@@ -9,7 +10,7 @@ from hf_poet.poem import ENDING
 
 from .tokenization_poet import SETTINGS, PoetTokenizer
 
-_EACH_NEWLINE = {"type": "Split", "pattern": {"String": "\n"}, "behavior": "Isolated", "invert": False}
+_EACH_NEWLINE: dict[str, Any] = {"type": "Split", "pattern": {"String": "\n"}, "behavior": "Isolated", "invert": False}
 
 
 def for_poems(backend: Tokenizer) -> PreTrainedTokenizerBase:
@@ -36,6 +37,11 @@ def backend_of(tokenizer: PreTrainedTokenizerBase) -> Tokenizer:
     backend.pre_tokenizer = pre_tokenizers.Split("", "isolated")
     backend.decoder = decoders.Fuse()
     return backend
+
+
+def tokens_in_order(backend: Tokenizer) -> list[str]:
+    ids = backend.get_vocab()
+    return sorted(ids, key=ids.__getitem__)
 
 
 def _bare(backend: Tokenizer) -> Tokenizer:

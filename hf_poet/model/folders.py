@@ -57,7 +57,7 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
             f"{folder} has no model.safetensors, and other weight files are pickles, which could run code; "
             "save the model again as safetensors."
         )
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for file in files:
         try:
             weights |= load_file(file)

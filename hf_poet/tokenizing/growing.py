@@ -1,5 +1,6 @@
 """Making room in a trained model for characters and lengths that it has not met."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,9 @@ from hf_poet.model import PoetConfig, PoetForCausalLM, PoetTokenizer
 from hf_poet.model.assembly import EMBEDDING, HEAD, POSITIONS, assemble, sampling_settings
 from hf_poet.model.backends import backend_of, for_poems
 from hf_poet.model.tokens import falls_back_on_bytes, pieces, token_settings
+
+PROBES = 32
+RIDGE = 0.01
 
 
 def grow_alphabet(
@@ -35,10 +39,29 @@ def grow_alphabet(
         tokenizer = for_poems(backend)
         sources = [*range(size), *[size] * len(new)]
     weights = model.state_dict()
-    for name in (EMBEDDING, HEAD):
-        # The mean row scores the mean logit, which is far below any character that the model expects.
-        weights[name] = torch.cat([weights[name], weights[name].mean(dim=0, keepdim=True)])[sources]
+    unlikely = _unlikely_row(model, len(new))
+    embedding = unlikely if model.config.tie_word_embeddings else weights[EMBEDDING].mean(dim=0)
+    for name, row in ((EMBEDDING, embedding), (HEAD, unlikely)):
+        weights[name] = torch.cat([weights[name], row[None]])[sources]
     return _rebuilt(model, weights, token_settings(tokenizer, prose=not model.config.endings)), tokenizer
+
+
+@torch.no_grad()
+def _unlikely_row(model: PoetForCausalLM, copies: int) -> Tensor:
+    """A row of the head, so many copies of which are together about as likely as one rare token.
+
+    The head has no bias to lower. In its place stands the direction along which every hidden state is near 1.
+    """
+    config = model.config
+    ids = torch.randint(
+        config.vocab_size, (PROBES, min(config.block_size, 64)), generator=torch.Generator().manual_seed(0)
+    )
+    states = model.eval().transformer(ids.to(model.device), use_cache=False).last_hidden_state.flatten(0, 1)
+    moments = states.T @ states / len(states)
+    # The ridge keeps the row as short as its neighbours.
+    ridge = RIDGE * moments.diagonal().mean() * torch.eye(config.n_embd, device=model.device)
+    constant = torch.linalg.solve(moments + ridge, states.mean(dim=0))
+    return model.lm_head.weight.mean(dim=0) - math.log(copies) * constant
 
 
 def grow_context(model: PoetForCausalLM, block_size: int) -> PoetForCausalLM:
@@ -46,10 +69,9 @@ def grow_context(model: PoetForCausalLM, block_size: int) -> PoetForCausalLM:
     size = model.config.block_size
     if block_size <= size:
         return model
-    # New positions repeat the later half of the old. The first few are unlike the rest, and would restart the poem.
-    sources = [*range(size), *(size // 2 + extra % (size - size // 2) for extra in range(block_size - size))]
     weights = model.state_dict()
-    weights[POSITIONS] = weights[POSITIONS][sources]
+    # New positions start as the last one. Repeating earlier ones would pass far tokens off as neighbours.
+    weights[POSITIONS] = weights[POSITIONS][torch.arange(block_size).clamp(max=size - 1)]
     return _rebuilt(model, weights, {"block_size": block_size})
 
 

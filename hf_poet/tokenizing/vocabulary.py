@@ -10,7 +10,7 @@ from transformers import PreTrainedTokenizerBase
 
 from hf_poet.errors import PoetError
 from hf_poet.model import PoetTokenizer
-from hf_poet.model.backends import for_poems
+from hf_poet.model.backends import for_poems, tokens_in_order
 from hf_poet.model.tokens import BYTE_TOKENS
 
 UNKNOWN_WORD = "<unk>"
@@ -54,7 +54,7 @@ def _train_words(texts: Sequence[str], vocab_size: int | None, characters: set[s
     def commonest(most: int, seen: int) -> list[str]:
         trainer = trainers.WordLevelTrainer(vocab_size=most, min_frequency=seen, show_progress=False)
         backend.train_from_iterator(texts, trainer)
-        return sorted(backend.get_vocab(), key=backend.token_to_id)
+        return tokens_in_order(backend)
 
     needed = [UNKNOWN_WORD, "#", *sorted(filter(str.isspace, characters))]
     if vocab_size is None:
@@ -90,9 +90,8 @@ def _train_bpe(texts: Sequence[str], vocab_size: int | None, characters: set[str
         show_progress=False,
     )
     backend.train_from_iterator(texts, trainer)
-    learnt = json.loads(backend.to_str())["model"]
-    vocab = _numbered([*sorted(learnt["vocab"], key=learnt["vocab"].get), *spare])
-    backend.model = models.BPE(vocab, [tuple(pair) for pair in learnt["merges"]], byte_fallback=True)
+    merges = [tuple(pair) for pair in json.loads(backend.to_str())["model"]["merges"]]
+    backend.model = models.BPE(_numbered([*tokens_in_order(backend), *spare]), merges, byte_fallback=True)
     return backend
 
 

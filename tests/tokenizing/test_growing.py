@@ -27,6 +27,13 @@ def test_old_characters_keep_their_logits_and_new_ones_are_unlikely(kind, tied, 
     assert grown.generation_config.temperature == 0.7
 
 
+def test_a_whole_new_script_takes_little_from_the_old_predictions():
+    model, tokenizer = poet()
+    grown, its_tokenizer = grow_alphabet(model, tokenizer, map(chr, range(0x4E00, 0x4E00 + 2000)))
+    odds = logits(grown, its_tokenizer.encode(TEXT)).softmax(-1)
+    assert odds[:, : model.config.vocab_size].sum(-1).mean() > 0.8
+
+
 def test_a_grown_alphabet_is_sorted_again():
     model, tokenizer = poet()
     assert grow_alphabet(model, tokenizer, "zA\t")[1].characters == sorted({*tokenizer.characters, *"zA\t"})
