@@ -18,16 +18,32 @@ if TYPE_CHECKING:
     from hf_poet.model import PoetForCausalLM as PoetForCausalLM
     from hf_poet.model import PoetModel as PoetModel
     from hf_poet.model import PoetTokenizer as PoetTokenizer
+    from hf_poet.pipeline import train as train
     from hf_poet.poem import Poem as Poem
+    from hf_poet.poet import Poet as Poet
+    from hf_poet.poet import load as load
+    from hf_poet.publish.exports import export as export
+    from hf_poet.publish.exports import import_file as import_file
+    from hf_poet.publish.exports import write_page as write_page
+    from hf_poet.publish.hub import push as push
+    from hf_poet.scorecard import evaluate as evaluate
 
 _HOMES = {
     "Poem": "poem",
+    "Poet": "poet",
     "PoetConfig": "model",
     "PoetError": "errors",
     "PoetForCausalLM": "model",
     "PoetModel": "model",
     "PoetTokenizer": "model",
+    "evaluate": "scorecard",
+    "export": "publish.exports",
+    "import_file": "publish.exports",
+    "load": "poet",
+    "push": "publish.hub",
     "read_corpus": "corpus",
+    "train": "pipeline",
+    "write_page": "publish.exports",
 }
 __all__ = list(_HOMES)
 

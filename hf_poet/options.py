@@ -8,7 +8,8 @@ from hf_poet.errors import PoetError
 
 
 def flag_for(field: str) -> str:
-    return "--" + field.replace("_", "-")
+    # `from` cannot be a Python keyword argument.
+    return "--from" if field == "start_from" else "--" + field.replace("_", "-")
 
 
 class Options(BaseModel):

@@ -1,6 +1,7 @@
 """Making a model out of weights that already exist."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -41,3 +42,10 @@ def assemble(config: PoetConfig, weights: Mapping[str, Tensor]) -> PoetForCausal
 def sampling_settings(settings: Mapping[str, object]) -> dict[str, object]:
     """The part of a generation config that is a matter of taste and carries over to another model."""
     return {name: settings[name] for name in SAMPLING_SETTINGS if settings.get(name) is not None}
+
+
+def rebuilt(model: PoetForCausalLM, weights: dict[str, Tensor], changes: dict[str, Any]) -> PoetForCausalLM:
+    """`model` with other weights and some fields of its config changed."""
+    changed = assemble(PoetConfig.from_dict(model.config.to_dict() | changes), weights)
+    changed.generation_config.update(**sampling_settings(model.generation_config.to_dict()))
+    return changed

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from hf_poet.model import PoetConfig, PoetForCausalLM, PoetTokenizer
-from hf_poet.model.assembly import EMBEDDING, HEAD, POSITIONS, assemble, sampling_settings
+from hf_poet.model import PoetForCausalLM, PoetTokenizer
+from hf_poet.model.assembly import EMBEDDING, HEAD, POSITIONS, rebuilt
 from hf_poet.model.backends import backend_of, for_poems
 from hf_poet.model.tokens import falls_back_on_bytes, pieces, token_settings
 
@@ -43,7 +42,7 @@ def grow_alphabet(
     embedding = unlikely if model.config.tie_word_embeddings else weights[EMBEDDING].mean(dim=0)
     for name, row in ((EMBEDDING, embedding), (HEAD, unlikely)):
         weights[name] = torch.cat([weights[name], row[None]])[sources]
-    return _rebuilt(model, weights, token_settings(tokenizer, prose=not model.config.endings)), tokenizer
+    return rebuilt(model, weights, token_settings(tokenizer, prose=not model.config.endings)), tokenizer
 
 
 @torch.no_grad()
@@ -72,10 +71,4 @@ def grow_context(model: PoetForCausalLM, block_size: int) -> PoetForCausalLM:
     weights = model.state_dict()
     # New positions start as the last one. Repeating earlier ones would pass far tokens off as neighbours.
     weights[POSITIONS] = weights[POSITIONS][torch.arange(block_size).clamp(max=size - 1)]
-    return _rebuilt(model, weights, {"block_size": block_size})
-
-
-def _rebuilt(model: PoetForCausalLM, weights: dict[str, Tensor], changes: dict[str, Any]) -> PoetForCausalLM:
-    grown = assemble(PoetConfig.from_dict(model.config.to_dict() | changes), weights)
-    grown.generation_config.update(**sampling_settings(model.generation_config.to_dict()))
-    return grown
+    return rebuilt(model, weights, {"block_size": block_size})

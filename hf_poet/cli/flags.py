@@ -1,0 +1,50 @@
+"""Flags and YAML keys, made from the fields of a settings class."""
+
+from argparse import SUPPRESS, Namespace
+from collections.abc import Iterable
+from typing import Any, Literal, get_args, get_origin
+
+from hf_poet.corpus import read_text
+from hf_poet.errors import PoetError
+from hf_poet.options import Options, flag_for
+
+
+def _choices(annotation: Any) -> tuple[str, ...]:
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return next(filter(None, map(_choices, get_args(annotation))), ())
+
+
+def add_flags(parser: Any, options: type[Options], names: Iterable[str] | None = None) -> None:
+    """Values stay text here: the settings class converts and checks them, as it does for every interface."""
+    for name in options.model_fields if names is None else names:
+        field = options.model_fields[name]
+        default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
+        text = str(field.description) + (
+            f" Default: {default}." if default not in (None, "") and default is not False else ""
+        )
+        how: dict[str, Any] = {"metavar": "|".join(_choices(field.annotation)) or name.split("_")[-1].upper()}
+        if field.annotation is bool:
+            how = {"action": "store_true"}
+        elif name == "judge":
+            how["action"] = "append"
+        spellings = ["-n"] if name == "n" else [flag_for(name)]
+        parser.add_argument(*spellings, dest=name, default=SUPPRESS, help=text.replace("%", "%%"), **how)
+
+
+def given(arguments: Namespace, options: type[Options]) -> dict[str, Any]:
+    return {name: value for name, value in vars(arguments).items() if name in options.model_fields}
+
+
+def read_config(path: str) -> dict[str, Any]:
+    import yaml
+
+    try:
+        values = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise PoetError(f"{path}{f', line {mark.line + 1}' if mark else ''} is not valid YAML; mend it.") from None
+    if not isinstance(values, dict | None):
+        raise PoetError(f"{path} is not a list of settings; write one `name: value` a line.")
+    names = ("start_from" if name == "from" else str(name).replace("-", "_") for name in values or {})
+    return dict(zip(names, (values or {}).values(), strict=True))

@@ -1,0 +1,43 @@
+"""Talking to the user, in ways that no console can turn into a failed run."""
+
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from textwrap import indent
+from typing import Any, TextIO
+
+from tqdm import tqdm
+
+from hf_poet.poem import Poem, prompt_for, shown
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str, stream: TextIO) -> str:
+    """`text` with no terminal commands, and with "?" for what the stream cannot encode."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    return _CONTROLS.sub("\ufffd", text).encode(encoding, "replace").decode(encoding)
+
+
+def with_label(poem: Poem) -> str:
+    return (prompt_for(poem.label) if poem.label else "") + shown(poem.text)
+
+
+@dataclass(frozen=True)
+class Console:
+    quiet: bool = False
+
+    def say(self, text: str = "") -> None:
+        if not self.quiet and sys.stdout:
+            with suppress(OSError):  # A reader that has gone is no reason to lose the training.
+                tqdm.write(printable(text, sys.stdout), file=sys.stdout)
+                sys.stdout.flush()
+
+    def quote(self, text: str) -> None:
+        self.say(indent(text, "    ") + "\n")
+
+    def bar(self, title: str, total: int, done: int, unit: str) -> Any:
+        # Notebooks are no terminals, but they do redraw a line.
+        hidden = self.quiet or not (sys.stderr and sys.stderr.isatty() or "ipykernel" in sys.modules)
+        return tqdm(desc=title, total=total, initial=done, unit=unit, leave=False, disable=hidden, mininterval=0.3)

@@ -1,0 +1,97 @@
+"""A trained poet: its model, its tokenizer, and whatever is known of the run that made it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from transformers import PreTrainedTokenizerBase
+
+from hf_poet.corpus import Split
+from hf_poet.errors import PoetError
+from hf_poet.judges import Panel, Spec, build_panel, is_builtin
+from hf_poet.loading import load_model, load_tokenizer, locate
+from hf_poet.model import PoetForCausalLM
+from hf_poet.poem import Poem
+from hf_poet.record import RECORD_FILE, Record
+from hf_poet.run import Run
+from hf_poet.settings import WriteOptions
+from hf_poet.writing.selection import Writer
+
+
+@dataclass
+class Poet:
+    """`path` is the folder or file that it was loaded from, and `run` the run folder around that."""
+
+    name: str
+    model: PoetForCausalLM = field(repr=False)
+    tokenizer: PreTrainedTokenizerBase = field(repr=False)
+    record: Record | None = field(default=None, repr=False)
+    path: Path | None = None
+    run: Run | None = field(default=None, repr=False)
+
+    @cached_property
+    def split(self) -> Split | None:
+        return self.run.split() if self.run else None
+
+    @property
+    def labels(self) -> dict[str, int]:
+        """The corpus's commonest labels, with their counts."""
+        return self.record.corpus.labels if self.record else {}
+
+    def panel(self, judges: Sequence[Spec] | None = None, poems: Sequence[Poem] | None = None) -> Panel:
+        """The judges given, or else the model's own. Of those, only built-in ones run: a folder cannot name code."""
+        poems = poems or (self.split.train if self.split else None)
+        own = self.record and self.record.judge
+        names = judges or (own.names if own else ["form"])
+        panel = build_panel([name for name in names if judges or is_builtin(name)], poems, own.form if own else None)
+        panel.skipped.extend(str(name) for name in names if not judges and not is_builtin(name))
+        return panel
+
+    @cached_property
+    def _own_panel(self) -> Panel:
+        return self.panel()
+
+    def write(self, label: str | None = None, **options: Any) -> list[Poem]:
+        """Poems that pass the judge and are not copies. The keywords are the flags of `hf-poet write`, as in `n=5`.
+
+        Checks that were skipped, and any shortfall, are logged as warnings.
+        """
+        asked = WriteOptions(label=label, **options)
+        panel = None
+        if self.model.config.endings and not asked.raw:
+            panel = self.panel(asked.judge) if asked.judge else self._own_panel
+        needs_words = asked.real_words or asked.word_list
+        corpus = self.split.train + self.split.held_out if needs_words and self.split else None
+        return Writer(self.model, self.tokenizer, self.record, asked, panel, corpus).poems()
+
+
+def _past_run(source: str | Path) -> str | Path:
+    """A run folder stands for its last stage."""
+    run = Run(Path(source).expanduser())
+    if not run.exists() or (run.path / "config.json").exists():
+        return source
+    if not run.finished():
+        raise PoetError(f"{source} has no finished stage yet; run its training command again to carry on.")
+    return run.path / run.finished()[-1]
+
+
+def tokenizer_of(source: str | Path) -> PreTrainedTokenizerBase:
+    return load_tokenizer(_past_run(source))
+
+
+def load(source: str | Path) -> Poet:
+    """From a run folder, a model folder, a browser JSON file or a Hub id."""
+    path = locate(_past_run(source))
+    model, tokenizer = load_model(path)
+    folder = (path if path.is_dir() else path.parent).resolve()
+    record = Record.read(folder / RECORD_FILE) if (folder / RECORD_FILE).is_file() else None
+    if record and not path.is_dir() and path.name not in record.files:
+        record = None
+    if not record:
+        return Poet(Path(source).resolve().stem, model, tokenizer, path=path)
+    if record.corpus.prose:
+        model.config.endings = None  # A browser file cannot say so itself.
+    run = Run(folder.parent)
+    return Poet(record.corpus.name, model, tokenizer, record, path, run if run.holds(record) else None)

@@ -1,0 +1,38 @@
+"""Reading a ready table of prompt, chosen and rejected."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hf_poet.corpus import read_rows, tidy_label, tidy_poem
+from hf_poet.errors import PoetError
+
+COLUMNS = ("prompt", "chosen", "rejected")
+
+
+@dataclass(frozen=True)
+class Preference:
+    place: str
+    label: str
+    chosen: str
+    rejected: str
+
+
+def _text(cell: Any) -> Any:
+    """TRL's conversational form wraps each text in a list of messages."""
+    return cell[-1].get("content") if isinstance(cell, list) and cell and isinstance(cell[-1], dict) else cell
+
+
+def read_preferences(path: str) -> list[Preference]:
+    """A prompt is a label, with or without its `# `; any lines after it begin both poems."""
+    preferences = []
+    for place, cells in read_rows(path, columns=COLUMNS):
+        named = {name.strip().lower(): _text(cell) for name, cell in cells.items()}
+        for column in COLUMNS:
+            if not isinstance(named.get(column), str) or not (named[column].strip() or column == "prompt"):
+                raise PoetError(f"{place} has no text under {column!r}; every row needs {', '.join(COLUMNS)}.")
+        heading, _, opening = named["prompt"].partition("\n")
+        poems = (tidy_poem(opening + named[column]) for column in COLUMNS[1:])
+        preferences.append(Preference(place, tidy_label(heading.strip().removeprefix("#")), *poems))
+    if not preferences:
+        raise PoetError(f"{path} has no pairs in it; give rows of {', '.join(COLUMNS)}.")
+    return preferences

@@ -1,0 +1,111 @@
+"""A poet in other shapes: the browser file, the page, stock GPT-2, and back from a browser file."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from hf_poet.errors import PoetError
+from hf_poet.files import whole_folder, write_text
+from hf_poet.formats.browser import BrowserModel, read_browser_file, write_browser_file
+from hf_poet.formats.convert import to_browser
+from hf_poet.formats.gpt2 import export_gpt2
+from hf_poet.loading import save_model
+from hf_poet.poet import Poet, load
+from hf_poet.publish.page import render_page
+from hf_poet.record import RECORD_FILE, Record
+from hf_poet.run import PAGE_FILE, Run, browser_file
+from hf_poet.settings import STAGES
+
+Source = str | Path | Poet
+
+
+def _poet(source: Source) -> Poet:
+    return source if isinstance(source, Poet) else load(source)
+
+
+def browser_model(poet: Poet) -> BrowserModel:
+    """The model as it is now, with the story of its training where that is known."""
+    file = to_browser(poet.model, poet.tokenizer, "sft" if poet.model.config.labelled else "base")
+    if poet.record:
+        history = poet.record.history
+        loss = [point.model_dump() for point in history.loss]
+        loss += [{"step": one.step, "val": one.held_out_loss, "train": one.train} for one in history.rounds]
+        return replace(file, name=poet.record.stage, loss=loss, samples=history.samples)
+    candidates = (
+        [browser_file(poet.path, stage) for stage in STAGES] if poet.path and poet.path.is_dir() else [poet.path]
+    )
+    if origin := next((path for path in candidates if path and path.is_file()), None):
+        return replace(read_browser_file(origin), config=file.config, vocab=file.vocab, weights=file.weights)
+    return file
+
+
+def export(model: Source, out: str | Path, format: Literal["browser", "gpt2"] = "browser") -> None:
+    """Write the browser JSON file, or a folder that stock transformers loads as GPT-2."""
+    if format not in ("browser", "gpt2"):
+        raise PoetError(f"There is no format {format!r}; choose browser or gpt2.")
+    poet, out = _poet(model), Path(out).expanduser()
+    if format == "gpt2":
+        export_gpt2(poet.model, poet.tokenizer, out, next(iter(poet.labels), ""))
+    else:
+        _refuse_to_replace(out, b'"tensors"', "a browser model")
+        write_browser_file(browser_model(poet), out)
+
+
+def import_file(file: str | Path, out: str | Path) -> None:
+    """Make a model folder of a browser JSON file, such as the notebook's."""
+    original = read_browser_file(Path(file).expanduser())
+    poet = load(file)
+    with whole_folder(Path(out).expanduser()) as folder:
+        save_model(poet.model, poet.tokenizer, folder)
+        # It holds the name, the losses and the samples, which an export gives back.
+        stage = original.name if original.name in STAGES else "sft"
+        write_browser_file(original, browser_file(folder, stage))
+        if poet.record:
+            files = sorted(file.name for file in folder.iterdir())
+            poet.record.model_copy(update={"files": files}).write(folder / RECORD_FILE)
+
+
+def page_of(model: Source) -> str:
+    """The page's HTML: of every stage if `model` is a run folder."""
+    if not isinstance(model, Poet) and (html := _run_page(Run(Path(model).expanduser()))):
+        return html
+    poet = _poet(model)
+    file = browser_model(poet)
+    if poet.record:
+        return _page({file.name: file}, poet.record)
+    return render_page({file.name: file}, title=poet.name, prose=not poet.model.config.endings)
+
+
+def write_page(model: Source, out: str | Path) -> None:
+    """Write one HTML file in which the poet writes, with no server and no network."""
+    _refuse_to_replace(Path(out).expanduser(), b'name="generator" content="hf_poet"', "a poet's page")
+    write_text(Path(out).expanduser(), page_of(model))
+
+
+def write_run_page(run: Run) -> None:
+    if html := _run_page(run):
+        write_text(run.path / PAGE_FILE, html)
+
+
+def _run_page(run: Run) -> str | None:
+    paths = {stage: browser_file(run.path / stage, stage) for stage in run.finished()}
+    files = {str(stage): read_browser_file(path) for stage, path in paths.items() if path.is_file()}
+    return _page(files, run.record(run.finished()[-1])) if files else None
+
+
+def _page(files: dict[str, BrowserModel], record: Record) -> str:
+    return render_page(
+        files,
+        title=record.corpus.name,
+        labels=list(record.corpus.labels),
+        rounds=[one.model_dump() for one in record.history.rounds],
+        judge=record.judge.description if record.judge else "",
+        prose=record.corpus.prose,
+        language=record.corpus.language,
+    )
+
+
+def _refuse_to_replace(path: Path, mark: bytes, kind: str) -> None:
+    """A slip in --out must not cost the user their poems."""
+    if path.is_dir() or (path.is_file() and path.stat().st_size and mark not in path.read_bytes()):
+        raise PoetError(f"{path} already exists and is not {kind}; give the name of a new file as --out.")

@@ -1,0 +1,139 @@
+"""What models (poet.json) and runs (report.json) say of themselves. Neither holds a local path or a corpus poem."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+
+from hf_poet.errors import PoetError
+from hf_poet.files import write_text
+from hf_poet.poem import Poem
+from hf_poet.settings import Stage
+
+FORMAT = 1
+RECORD_FILE = "poet.json"
+
+
+class Facts(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class SavedFacts(Facts):
+    """A JSON file that carries its format version."""
+
+    format: int = Field(FORMAT, le=FORMAT)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["loc"] == ("format",) and fault["type"] == "less_than_equal":
+                raise PoetError(f"{path} comes from a newer hf_poet; upgrade to open it.") from None
+            place = ".".join(map(str, fault["loc"])) or "the file"
+            raise PoetError(f"{path} is damaged or not ours ({place}: {fault['msg']}); restore it.") from None
+
+    def write(self, path: Path) -> None:
+        write_text(path, self.model_dump_json(indent=1) + "\n")
+
+
+class CorpusFacts(Facts):
+    """`labels` are the commonest, with their counts; `labels_open_poems` says that they are the poems' first words."""
+
+    name: str
+    poems: int
+    held_out_poems: int
+    characters: int
+    prose: bool
+    labels: dict[str, PositiveInt]
+    labels_open_poems: bool
+    language: str | None = None
+    license: str | None = None
+    credit: str | None = None
+
+
+class Figures(Facts):
+    """Shares of `count` poems. `failures` are the commonest reasons; `variety` is relative to the corpus's."""
+
+    count: int
+    pass_rate: float
+    pass_interval: tuple[float, float]
+    failures: dict[str, int]
+    copies: float | None
+    known_words: float | None
+    variety: float | None
+
+
+class LossPoint(Facts):
+    """Nats a character."""
+
+    step: int
+    train: float
+    val: float
+
+
+class Round(Facts):
+    """The weights after `round` rounds; 0 is the model that the stage began with. `train` is a loss."""
+
+    round: int
+    step: int
+    train: float
+    pass_rate: float
+    score: float
+    held_out_loss: float
+    known_words: float
+    variety: float
+    pairs: int = 0
+    kept: bool = False
+
+
+class History(Facts):
+    """How a stage went. `samples` is what the model wrote, by step; `kept_step` is whose weights were saved."""
+
+    steps: int = 0
+    kept_step: int = 0
+    loss: list[LossPoint] = []
+    samples: dict[str, str] = {}
+    rounds: list[Round] = []
+    notes: list[str] = []
+
+
+class JudgeFacts(Facts):
+    """`names` are public names, of which only built-in ones are ever run; `form` is the form that was learned."""
+
+    names: list[str]
+    description: str
+    form: dict[str, Any] | None
+
+
+class Record(SavedFacts):
+    """`room` is the most tokens that a poem is given; `files` lie beside this one. Prose has no `judge` or `figures`."""
+
+    stage: Stage
+    corpus: CorpusFacts
+    started_from: str | None
+    tokenizer: str
+    parameters: int
+    room: PositiveInt
+    seed: int
+    seconds: float
+    held_out_loss: float
+    judge: JudgeFacts | None
+    figures: Figures | None
+    poems: list[Poem]
+    history: History
+    files: list[str] = []
+
+
+class Report(SavedFacts):
+    """report.json. `asked` holds the settings that the user gave, and `settings` all of them as they were used.
+
+    A file or a function stands there as its name and a digest of its content, never as a path.
+    """
+
+    corpus: CorpusFacts
+    digest: str
+    asked: dict[str, Any]
+    settings: dict[str, Any]
+    stages: dict[Stage, Record] = {}

@@ -1,0 +1,94 @@
+"""The end of a stage: measuring it, saving its folder, and telling the user."""
+
+import shlex
+import time
+from pathlib import Path
+
+from transformers import PreTrainedTokenizerBase
+
+from hf_poet.console import Console, with_label
+from hf_poet.errors import PoetError
+from hf_poet.files import whole_folder
+from hf_poet.formats.browser import write_browser_file
+from hf_poet.judges import public_name
+from hf_poet.loading import save_model
+from hf_poet.model import PoetForCausalLM, PoetTokenizer
+from hf_poet.poem import Poem
+from hf_poet.poet import Poet
+from hf_poet.publish.card import write_card
+from hf_poet.publish.exports import browser_model
+from hf_poet.record import RECORD_FILE, History, JudgeFacts, Record, Report
+from hf_poet.run import PAGE_FILE, Run, browser_file
+from hf_poet.settings import Stage
+from hf_poet.training.course import Course
+
+SHOWN_POEMS = 3
+# The share of a round's attempts that measure a stage. The last stage's figures are the ones that people quote.
+MEASURED_SHARE = {"base": 0.25, "sft": 0.5, "judged": 1.0}
+FINAL_MEASURE = 2**31
+
+
+def measured(
+    model: PoetForCausalLM, course: Course, stage: Stage, history: History, report: Report, began: float
+) -> Record:
+    """The attempts are fresh: those that chose the best round would flatter it."""
+    judge, figures, poems = None, None, []
+    if panel := course.panel:
+        count = int(course.sized.attempts * MEASURED_SHARE[stage])
+        judged = course.try_out(model, count, course.seed(stage, FINAL_MEASURE))
+        figures = course.yardstick([attempt.text for attempt, _ in judged], [verdict for _, verdict in judged])
+        poems = [Poem(attempt.label, attempt.text) for attempt, verdict in judged if verdict.passed][:SHOWN_POEMS]
+        names = [public_name(spec) for spec in course.settings.judge if spec != "form" or panel.form]
+        judge = JudgeFacts(names=names, description=panel.description, form=panel.form)
+        if stage == "judged" and course.ranks.main and (poem := course.specimen(model)):
+            history.samples[str(history.kept_step)] = with_label(poem)
+    origin = report.settings["start_from"]
+    kind = "char" if isinstance(course.tokenizer, PoetTokenizer) else course.settings.tokenizer
+    return Record(
+        stage=stage,
+        corpus=course.facts,
+        started_from=origin and origin.rpartition("#")[0],
+        tokenizer="inherited" if origin and not isinstance(course.tokenizer, PoetTokenizer) else kind,
+        parameters=model.num_parameters(),
+        room=course.sized.block_size,
+        seed=course.settings.seed,
+        held_out_loss=course.held_out_loss(model),
+        judge=judge,
+        figures=figures,
+        poems=poems,
+        history=history,
+        seconds=round(time.perf_counter() - began, 1),
+    )
+
+
+def save_stage(model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase, record: Record, path: Path) -> None:
+    model.config.use_cache = True  # Trainers switch it off.
+    with whole_folder(path) as folder:
+        save_model(model, tokenizer, folder)
+        try:
+            file = browser_model(Poet(record.corpus.name, model, tokenizer, record))
+            write_browser_file(file, browser_file(folder, record.stage))
+        except PoetError as reason:
+            record.history.notes.append(f"There is no browser file and no page. {reason}")
+        write_card(folder, record, model.config)
+        record.files = sorted(file.name for file in folder.iterdir())
+        record.write(folder / RECORD_FILE)
+
+
+def announce_stage(record: Record, console: Console) -> None:
+    for note in record.history.notes:
+        console.say(f"  {note}")
+    summary = f"held-out loss {record.held_out_loss:.3f} nats a character"
+    if record.figures:
+        before = f", from {record.history.rounds[0].pass_rate:.0%}" if record.history.rounds else ""
+        summary += f"; {record.figures.pass_rate:.0%} of its poems pass the judge{before}"
+    console.say(f"  {record.stage}: {summary} ({record.seconds:.0f} s)")
+
+
+def announce_finish(poet: Poet, run: Run, console: Console) -> None:
+    console.say()
+    for poem in poet.record.poems if poet.record else ():
+        console.quote(with_label(poem))
+    console.say(f"To write more: hf-poet write {shlex.quote(str(run.path))}")
+    if (page := run.path / PAGE_FILE).exists():
+        console.say(f"To see it in a browser, open {page}")

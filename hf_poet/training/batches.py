@@ -1,0 +1,96 @@
+"""The batches of a stage. They follow from the seed alone, so a resumed run sees the same ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+
+import numpy as np
+
+from hf_poet.examples import IGNORED, Examples, cut, groups
+
+# Matrix kernels are built for each new shape, so widths are rounded up to keep them few.
+WIDTH_STEP = 8
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Rows of a batch: the example, the place in `Examples.ids`, the length and the first position of each."""
+
+    which: np.ndarray
+    firsts: np.ndarray
+    lengths: np.ndarray
+    positions: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Windows":
+        return Windows(self.which[rows], self.firsts[rows], self.lengths[rows], self.positions[rows])
+
+
+@dataclass(frozen=True)
+class Batches:
+    """`phases` are (steps, longest window). `unlabelled` is the share of poems shown without their label."""
+
+    examples: Examples
+    phases: Sequence[tuple[int, int]]
+    tokens: int
+    block_size: int
+    unlabelled: float
+    noise: float
+    seed: Sequence[int]
+
+    @property
+    def steps(self) -> int:
+        return sum(steps for steps, _ in self.phases)
+
+    def starting_at(self, first_step: int) -> Iterator[dict[str, np.ndarray]]:
+        for step, windows in islice(enumerate(self._plan()), first_step, None):
+            yield self._arrays(windows, step)
+
+    def _plan(self) -> Iterator[Windows]:
+        for phase, (steps, size) in enumerate(self.phases):
+            epochs = (self._epoch(size, np.random.default_rng([*self.seed, phase, epoch])) for epoch in count())
+            yield from islice((batch for epoch in epochs for batch in epoch), steps)
+
+    def _epoch(self, size: int, random: np.random.Generator) -> Iterator[Windows]:
+        examples = self.examples
+        bare = random.random(len(examples.starts)) < self.unlabelled
+        starts = np.where(bare, examples.bodies - 1, examples.starts)
+        spans = examples.ends - 1 - starts
+        # What is too long is cut somewhere else each time, and its first and last windows are moved inside it.
+        lead = np.where(spans > size, random.integers(size, size=len(spans)), 0)
+        which, firsts = cut(starts - lead, spans + lead, size)
+        lengths = spans[which].clip(max=size)
+        firsts = firsts.clip(starts[which], examples.ends[which] - 1 - lengths)
+
+        # A poem with no label stands at the start, as on the page, or anywhere that a label would leave it.
+        drift = (starts - examples.starts) * random.uniform(-0.5, 1.5, len(spans)).clip(0, 1)
+        positions = firsts - starts[which] + drift[which].astype(np.int64)
+        spare = self.block_size - lengths
+        positions = np.where(positions <= spare, positions, random.integers(spare + 1))
+
+        windows = Windows(which, firsts, lengths, positions)
+        widths = self._width(lengths)
+        order = np.lexsort((random.random(len(widths)), -widths))
+        batches = list(groups(order, widths, self.tokens))
+        for index in random.permutation(len(batches)):
+            # A few leftover rows would make a whole step of noise; they get their turn in another epoch.
+            if len(batches) < 4 or 3 * widths[batches[index]].sum() >= self.tokens:
+                yield windows[batches[index]]
+
+    def _width(self, lengths: np.ndarray) -> np.ndarray:
+        return (-(-lengths // WIDTH_STEP) * WIDTH_STEP).clip(max=self.block_size)
+
+    def _arrays(self, windows: Windows, step: int) -> dict[str, np.ndarray]:
+        examples, width = self.examples, int(self._width(windows.lengths).max())
+        clean, targets = examples.windows(windows.which, windows.firsts, windows.lengths, width)
+        inputs = clean
+        if self.noise:
+            random = np.random.default_rng([*self.seed, step])
+            swapped = (random.random(clean.shape) < self.noise) & (targets != IGNORED)
+            inputs = np.where(swapped, examples.ids[random.integers(len(examples.ids), size=clean.shape)], clean)
+        return {
+            "inputs": inputs,
+            "clean": clean,
+            "targets": targets,
+            "positions": (windows.positions[:, None] + np.arange(width)).clip(max=self.block_size - 1),
+            "from_start": windows.firsts < examples.bodies[windows.which],
+        }

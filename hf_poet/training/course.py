@@ -1,0 +1,89 @@
+"""What the three stages share: the text, the tokenizer, the settings and the ways of measuring."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from transformers import PreTrainedTokenizerBase
+
+from hf_poet.console import Console
+from hf_poet.corpus import Split
+from hf_poet.evaluation import LossMeter, Yardstick
+from hf_poet.examples import Examples
+from hf_poet.judges import Panel, Verdict
+from hf_poet.model import PoetForCausalLM
+from hf_poet.poem import Poem
+from hf_poet.record import CorpusFacts
+from hf_poet.run import Run
+from hf_poet.settings import STAGES, Settings, Stage
+from hf_poet.sizing import Sized
+from hf_poet.training.batches import Batches
+from hf_poet.training.ranks import Ranks
+from hf_poet.writing.attempts import Attempt, attempt, pick_labels
+from hf_poet.writing.sampling import Sampler
+
+# So that a fine-tuned poet can still write when it is given no label.
+UNLABELLED_SHARE = 0.1
+SPECIMEN_TOKENS = 160
+SPECIMEN_DRAWS = 2
+
+Judged = tuple[Attempt, Verdict]
+
+
+@dataclass
+class Course:
+    """`examples` are the training poems; `extra` is the text of --pretrain-on."""
+
+    settings: Settings
+    sized: Sized
+    facts: CorpusFacts
+    split: Split
+    tokenizer: PreTrainedTokenizerBase
+    examples: Examples
+    extra: Examples | None
+    panel: Panel | None
+    run: Run
+    ranks: Ranks
+    console: Console
+
+    @cached_property
+    def held_out_loss(self) -> LossMeter:
+        return LossMeter(self.tokenizer, self.split.held_out, self.facts.prose)
+
+    @cached_property
+    def training_loss(self) -> LossMeter:
+        return LossMeter(self.tokenizer, self.split.train[: len(self.split.held_out)], self.facts.prose)
+
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(self.split.train)
+
+    def seed(self, stage: Stage, *purpose: int) -> tuple[int, ...]:
+        return self.settings.seed, STAGES.index(stage), *purpose
+
+    def batches(self, stage: Stage, phases: Sequence[tuple[int, int]], seed: Sequence[int]) -> Batches:
+        examples = self.examples + self.extra if self.extra and stage == "base" else self.examples
+        unlabelled = 1.0 if stage == "base" else UNLABELLED_SHARE
+        sized = self.sized
+        return Batches(examples, phases, sized.batch_tokens, sized.block_size, unlabelled, sized.input_noise, seed)
+
+    def try_out(self, model: PoetForCausalLM, count: int, seed: Sequence[int], per_label: int = 1) -> list[Judged]:
+        """Fresh attempts and their verdicts, with `per_label` in a row for each label."""
+        panel = self.panel
+        assert panel, "prose has no judge"
+        labels = pick_labels(self.facts.labels, -(-count // per_label), np.random.default_rng(seed))
+        sampler = Sampler(model, [*seed, self.ranks.index + 1])
+
+        def judged(share: Sequence[str]) -> list[Judged]:
+            attempts = attempt(sampler, self.tokenizer, share, self.sized.block_size, slide=False)
+            return [(one, panel(one.text, one.label, one.finished)) for one in attempts]
+
+        return self.ranks.shared_out(judged, [label for label in labels for _ in range(per_label)])
+
+    def specimen(self, model: PoetForCausalLM) -> Poem | None:
+        """What the model writes just now. Specimens get published, so a copy of the corpus is not one."""
+        labels = list(self.facts.labels)[:1] or [""]
+        sampler = Sampler(model, self.settings.seed, temperature=0.8)
+        attempts = attempt(sampler, self.tokenizer, labels * SPECIMEN_DRAWS, SPECIMEN_TOKENS, slide=False)
+        return next((Poem(one.label, one.text) for one in attempts if not self.yardstick.copies(one.text)), None)

@@ -1,0 +1,107 @@
+"""TRL's `DPOTrainer`, fed with pairs that are already ids, and anchored to real poems."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from datasets import Dataset
+from trl import DPOConfig, DPOTrainer
+
+from hf_poet.model import PoetForCausalLM
+from hf_poet.training.batches import WIDTH_STEP
+from hf_poet.training.checkpoints import put_back
+from hf_poet.training.course import Course
+from hf_poet.training.pairs import Pair
+from hf_poet.training.speed import autocast
+from hf_poet.training.stepping import Stepping
+from hf_poet.training.student import Student
+
+CHOSEN_WEIGHT = float(os.environ.get("CW", 0))
+PAIRS_A_STEP = int(os.environ.get("PS", 16))
+# A step's pairs may hold this many times the tokens of its real poems.
+PAIR_TOKENS = int(os.environ.get("PT", 3))
+
+
+class AnchoredDPOTrainer(Stepping, DPOTrainer):
+    """Plain DPO ruins a small model, so each step also pays the ordinary loss on a batch of real poems."""
+
+    def __init__(self, model: PoetForCausalLM, course: Course, optimizer: torch.optim.Optimizer) -> None:
+        settings = course.settings
+        arguments = course.ranks.arguments(
+            DPOConfig,
+            beta=settings.beta,
+            loss_type=["sigmoid", "sft"],
+            loss_weights=[settings.dpo_weight, CHOSEN_WEIGHT],
+            max_length=None,
+            disable_dropout=False,
+            pad_to_multiple_of=None,
+        )
+        super().__init__(
+            model,
+            # Copied first: the trainer patches `forward`, and a later copy would run the original's weights.
+            ref_model=copy.deepcopy(model).eval(),
+            args=arguments,
+            train_dataset=Dataset.from_list([asdict(Pair([0], [0], [0]))]),  # It insists on one, but is never read.
+            processing_class=course.tokenizer,
+            optimizers=(optimizer, None),
+        )
+        self.processing_class = None  # Or each round would write the tokenizer's ids over the model's.
+        self.course = course
+        self.anchor = Student(model, course.tokenizer, course.ranks)
+        self.losses: list[torch.Tensor] = []
+
+    def _prepare_dataset(self, dataset: Dataset, *args: Any) -> Dataset:
+        return dataset
+
+    def _send_telemetry(self) -> None:
+        """Training opens no connection."""
+
+    def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], **kwargs: Any) -> torch.Tensor:
+        real = inputs.pop("real")
+        with autocast(self.model.device):
+            preference = super().compute_loss(model, inputs, **kwargs)
+        loss = preference + self.course.settings.anchor_weight * self.anchor(**real)["loss"]
+        self.losses.append(loss.detach())
+        return loss
+
+    def round(
+        self, pairs: Sequence[Pair], rates: list[float], seed: Sequence[int], seed_dropout: Callable[..., None]
+    ) -> float:
+        """Take a step for each rate, against the weights as they are now. Returns the mean loss."""
+        put_back(self.ref_model, dict(self.model.named_parameters()))
+        course = self.course
+        real = course.batches("judged", [(len(rates), course.sized.block_size)], seed).starting_at(0)
+
+        def batches() -> Iterator[dict[str, Any]]:
+            for step, (some, poems) in enumerate(zip(self._dealt(pairs, len(rates), seed), real, strict=False)):
+                seed_dropout([*seed, step, course.ranks.index])
+                yield self._collated(some) | {"real": self.anchor.tensors(poems)}
+
+        self.losses.clear()
+        # TRL's Triton kernels need a C compiler, and gain nothing on a head this small.
+        with patch("trl.kernels.chunked_logprob._TRITON_AVAILABLE", False, create=True):
+            self.take_steps(batches(), rates)
+        return self.accelerator.reduce(torch.stack(self.losses).mean(), "mean").item()
+
+    def _dealt(self, pairs: Sequence[Pair], steps: int, seed: Sequence[int]) -> list[list[Pair]]:
+        """A hand of pairs for each step. Those in a hand are of like length, which saves padding."""
+        random, ranks = np.random.default_rng(seed), self.course.ranks
+        affordable = PAIR_TOKENS * self.course.sized.batch_tokens // (2 * sum(map(len, pairs)) // len(pairs))
+        hand = max(ranks.count, min(PAIRS_A_STEP, affordable, -(-len(pairs) // steps)))
+        drawn = sorted((pairs[index] for index in np.resize(random.permutation(len(pairs)), steps * hand)), key=len)
+        return [
+            drawn[step * hand : (step + 1) * hand][ranks.index :: ranks.count] for step in random.permutation(steps)
+        ]
+
+    def _collated(self, pairs: list[Pair]) -> dict[str, torch.Tensor]:
+        fits = max(map(len, pairs)) + WIDTH_STEP <= self.model.config.block_size
+        self.data_collator.pad_to_multiple_of = WIDTH_STEP if fits else None
+        batch = self.data_collator([vars(pair) for pair in pairs])
+        # Padding is on the right, where no token looks, and without a mask attention takes its fastest path.
+        batch["attention_mask"].fill_(1)
+        return batch

@@ -1,0 +1,68 @@
+"""Muon for the blocks' matrices and AdamW for the rest, as one optimiser."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from hf_poet.sizing import Sized
+from hf_poet.training.speed import matmul_dtype
+
+MOMENTUM = 0.9
+ADAMW_SHARE_OF_RATE = 0.25
+
+
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """Push the singular values of a stack of wide matrices towards 1, by Newton-Schulz steps."""
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    x = x.to(matmul_dtype(x.device))
+    for _ in range(5):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), x, beta=3.4445)
+    return x.float()
+
+
+class Muon(torch.optim.AdamW):
+    """`torch.optim.Muon` takes matrices one at a time, in bfloat16: for small ones that costs more than the model."""
+
+    def __init__(self, groups: list[dict[str, Any]], **defaults: Any) -> None:
+        """The first group holds the matrices."""
+        super().__init__(groups, **defaults)
+        self.stacks: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
+        for matrix in self.param_groups[0]["params"]:
+            self.stacks[tuple(sorted(matrix.shape))].append(matrix)
+
+    @torch.no_grad()
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
+        for matrices in self.stacks.values():
+            gradients = torch.stack([_wide(matrix.grad) for matrix in matrices if matrix.grad is not None])
+            state = self.state[matrices[0]]
+            if not state:
+                # AdamW's loader expects every state to have a step.
+                state.update(momentum=torch.zeros_like(gradients), step=torch.zeros(()))
+            momentum = state["momentum"].lerp_(gradients, 1 - MOMENTUM)
+            for matrix, update in zip(matrices, orthogonalised(gradients.lerp_(momentum, MOMENTUM)), strict=True):
+                tallness = max(1.0, matrix.shape[0] / matrix.shape[1])
+                _wide(matrix.mul_(1 - rate * decay)).add_(update, alpha=-rate * tallness**0.5)
+                matrix.grad = None  # So that AdamW passes over it.
+        return super().step(closure)
+
+
+def optimizer_for(model: nn.Module, settings: Sized, rate: float) -> torch.optim.AdamW:
+    named, muon = list(model.named_parameters()), settings.optimizer == "muon"
+    matrices = [p for name, p in named if p.ndim == 2 and ".blocks." in name]
+    embeddings = [p for name, p in named if p.ndim == 2 and ".blocks." not in name]
+    groups = [
+        {"params": matrices, "lr": rate, "weight_decay": settings.weight_decay},
+        {"params": embeddings, "weight_decay": settings.embedding_decay},
+        {"params": [p for _, p in named if p.ndim != 2], "weight_decay": 0.0},
+    ]
+    kind = Muon if muon else torch.optim.AdamW
+    return kind(groups, lr=rate * (ADAMW_SHARE_OF_RATE if muon else 1), betas=(0.9, 0.95), fused=True)
+
+
+def _wide(matrix: Tensor) -> Tensor:
+    return matrix.T if matrix.shape[0] > matrix.shape[1] else matrix
