@@ -5,9 +5,12 @@ import random
 from hf_poet.options import flag_for
 
 WORDS = {
-    "sea": "wave salt gull tide foam sail shell reef brine harbour anchor coral",
-    "sky": "cloud star moon wind lark dawn rain dusk comet thunder ember zephyr",
-    "wood": "oak moss fern owl root pine leaf bark thicket acorn willow badger",
+    "sea": "wave salt gull tide foam sail reef bay cod eel oar net cove dock fin hull isle keel kelp mast pier ray "
+    "sand seal ship surf wet ebb buoy crab deck gulf port raft tern quay",
+    "sky": "star moon wind lark dawn rain dusk sun air arc blue dew fog gale glow hail haze ice kite mist noon orb "
+    "snow soar wing bolt day eve fly gust halo high puff vane warm zone",
+    "wood": "oak moss fern owl root pine leaf bark ash elm fir yew bud deer den doe fox glen hare ivy jay log nest "
+    "nut path sap seed stag twig vine wolf wren bee boar elk hut",
 }
 TINY = {
     "n_layer": 2,
