@@ -56,7 +56,10 @@ function present(poet) {
     `A small language model that writes one character at a time, ` +
     `with ${counted(size)} weights and an alphabet of ${counted(vocab.length)}.`;
   for (const id of ["label", "choices", "opening"]) byId(id).lang = poet.language;
-  byId("title").lang = /\p{Script=Latin}/u.test(poet.title) ? "" : poet.language;
+  const latinTitle = /^\p{Script=Latin}/u.test(poet.title);
+  byId("title").lang = latinTitle ? "" : poet.language;
+  // A corpus is often named by a file in lower case.
+  byId("title").classList.toggle("capital", latinTitle && poet === builtIn);
   picker.offer(poet.labels);
   offerStages(writers);
   byId("opening").value = "";
