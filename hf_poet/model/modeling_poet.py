@@ -26,8 +26,10 @@ class Attention(nn.Module):
         q, k, v = (part.transpose(1, 2) for part in self.qkv(x).view(rows, length, 3, self.n_head, -1).unbind(2))
         if cache is not None:
             k, v = cache.update(k, v, self.layer)
-        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=mask, is_causal=mask is None and length > 1)
-        return self.proj(mixed.transpose(1, 2).reshape(rows, length, width))
+        return self.proj(self.mix(q, k, v, mask).transpose(1, 2).reshape(rows, length, width))
+
+    def mix(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Tensor:
+        return F.scaled_dot_product_attention(q, k, v, attn_mask=mask, is_causal=mask is None and q.shape[2] > 1)
 
 
 class Block(GradientCheckpointingLayer):

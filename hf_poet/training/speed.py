@@ -10,6 +10,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hf_poet.model import PoetForCausalLM
+from hf_poet.model.modeling_poet import Attention
+
+QUERIES_AT_ONCE = 128
 
 
 @cache
@@ -62,30 +65,52 @@ def _linear(layer: nn.Linear, result: torch.dtype, x: Tensor) -> Tensor:
     return F.linear(x.bfloat16(), layer.weight.bfloat16(), bias).to(result)
 
 
+@cache
+def _future(length: int) -> Tensor:
+    return torch.full((length, length), -torch.inf, dtype=torch.bfloat16).triu(1)
+
+
+def _mix(layer: Attention, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Tensor:
+    """On a CPU the fused kernel is slower in bfloat16 than in float32, while plain products are twice as fast."""
+    if not layer.training or mask is not None:
+        return Attention.mix(layer, q.float(), k.float(), v.float(), mask)
+    shape, parts, end = q.shape, [], 0
+    q, k, v = (x.flatten(0, 1) for x in (q, k, v))
+    future = _future(1 << shape[2].bit_length())
+    for some in q.split(QUERIES_AT_ONCE, dim=1):
+        start, end = end, end + some.shape[1]
+        scores = torch.baddbmm(future[start:end, :end], some, k[:, :end].mT, alpha=shape[3] ** -0.5)
+        parts.append(scores.softmax(dim=-1) @ v[:, :end])
+    return (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).view(shape)
+
+
 @contextmanager
 def fast_layers(model: PoetForCausalLM) -> Iterator[Callable[[Sequence[int]], None]]:
-    """Yields a function that seeds dropout."""
-    masks = MaskPool(model.config.dropout)
-    forwards = {}
-    for name, layer in model.named_modules() if model.device.type == "cpu" else ():
+    """Yields a function that seeds dropout. In eval mode the model stays exactly itself."""
+    masks, halved = MaskPool(model.config.dropout), matmul_dtype(model.device) == torch.bfloat16
+    stand_ins: dict[tuple[nn.Module, str], Callable[..., Tensor]] = {}
+    for layer in model.modules() if model.device.type == "cpu" else ():
         if isinstance(layer, nn.Dropout):
-            forwards[layer] = partial(_dropout, layer, masks)
+            stand_ins[layer, "forward"] = partial(_dropout, layer, masks)
         elif isinstance(layer, nn.GELU):
-            forwards[layer] = partial(_gelu, layer)
-        elif isinstance(layer, nn.Linear) and matmul_dtype(model.device) == torch.bfloat16:
-            # Autocast would also take attention to bfloat16, where a CPU is five times slower.
-            result = torch.float32 if name.endswith(("qkv", "lm_head")) else torch.bfloat16
-            forwards[layer] = partial(_linear, layer, result)
+            stand_ins[layer, "forward"] = partial(_gelu, layer)
+        elif isinstance(layer, nn.Linear) and halved:
+            result = torch.float32 if layer is model.lm_head else torch.bfloat16
+            stand_ins[layer, "forward"] = partial(_linear, layer, result)
+        elif isinstance(layer, Attention) and halved:
+            stand_ins[layer, "mix"] = partial(_mix, layer)
 
     def seed(numbers: Sequence[int]) -> None:
         masks.random = np.random.default_rng(numbers)
-        if not forwards:
+        if not stand_ins:
             torch.manual_seed(masks.random.integers(2**62))
 
-    for layer, forward in forwards.items():
-        layer.forward = forward
+    # Once glibc has freed a block this large, it stops handing each step's memory back to the system.
+    torch.empty(30 << 20, dtype=torch.uint8)
+    for (layer, method), stand_in in stand_ins.items():
+        setattr(layer, method, stand_in)
     try:
         yield seed
     finally:
-        for layer in forwards:
-            del layer.forward
+        for layer, method in stand_ins:
+            delattr(layer, method)
