@@ -39,5 +39,5 @@ class Console:
 
     def bar(self, title: str, total: int, done: int, unit: str) -> Any:
         # Notebooks are no terminals, but they do redraw a line.
-        hidden = self.quiet or not (sys.stderr and sys.stderr.isatty() or "ipykernel" in sys.modules)
+        hidden = self.quiet or not ((sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules)
         return tqdm(desc=title, total=total, initial=done, unit=unit, leave=False, disable=hidden, mininterval=0.3)

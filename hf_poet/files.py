@@ -1,18 +1,26 @@
 """Writing files and folders so that they appear whole or not at all."""
 
+import glob
 import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hf_poet.errors import PoetError
 
-PARTIAL = ".partial"
+_RUST_OS_ERROR = re.compile(r"(\w[^:]*) \(os error (\d+)\)")
 
 
-def _partial(path: Path) -> Path:
-    return path.with_name(f".{path.name}{PARTIAL}")
+def partial(path: Path) -> Path:
+    """Where this process puts `path` while it is not whole. Two that write the same file must not meet."""
+    return path.with_name(f".{path.name}.{os.getpid()}.partial")
+
+
+def leftovers(path: Path) -> list[Path]:
+    """What processes that were killed had written of `path`."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.partial"))
 
 
 def _flush(path: Path) -> None:
@@ -24,7 +32,7 @@ def _flush(path: Path) -> None:
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` once the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = _partial(path)
+    scratch = partial(path)
     try:
         yield scratch
         _flush(scratch)
@@ -44,16 +52,24 @@ def whole_folder(path: Path) -> Iterator[Path]:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise PoetError(f"{path} already exists and is not an empty folder; choose another --out.")
     path = path.resolve()
-    scratch = _partial(path)
+    scratch = partial(path)
     shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
     try:
+        scratch.mkdir(parents=True)
         yield scratch
         for file in scratch.rglob("*"):
             if file.is_file():
                 _flush(file)
+                # safetensors makes its files private whatever the umask, so that a shared model would not load.
+                with suppress(OSError):  # Some drives have no modes.
+                    file.chmod(scratch.stat().st_mode & 0o666)
         if path.exists():
             path.rmdir()
         scratch.rename(path)
+    except Exception as error:
+        # safetensors and tokenizers write in Rust, and tell of a full disk in exceptions of their own.
+        if not isinstance(error, OSError | PoetError) and (found := _RUST_OS_ERROR.search(str(error))):
+            raise OSError(int(found[2]), found[1], str(path)) from error
+        raise
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

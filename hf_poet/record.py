@@ -108,7 +108,7 @@ class JudgeFacts(Facts):
 
 
 class Record(SavedFacts):
-    """`room` is the most tokens that a poem is given; `files` lie beside this one. Prose has no `judge` or `figures`."""
+    """`room` is the most tokens that a poem is given; `files` lie beside this one. Prose has no judge or figures."""
 
     stage: Stage
     corpus: CorpusFacts
@@ -130,10 +130,12 @@ class Report(SavedFacts):
     """report.json. `asked` holds the settings that the user gave, and `settings` all of them as they were used.
 
     A file or a function stands there as its name and a digest of its content, never as a path.
+    `overwriting` is the stage that the last command was to end at, if it had --overwrite.
     """
 
     corpus: CorpusFacts
     digest: str
     asked: dict[str, Any]
     settings: dict[str, Any]
+    overwriting: Stage | None = None
     stages: dict[Stage, Record] = {}

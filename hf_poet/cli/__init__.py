@@ -3,14 +3,18 @@
 import gc
 import os
 import sys
+import time
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from contextlib import suppress
 
 from hf_poet.cli.parser import Parser, add_training, main_parser
+from hf_poet.console import printable
 from hf_poet.errors import PoetError, told
 from hf_poet.settings import Stage
 
-INTERRUPTED, PIPE_CLOSED = 130, 141
+FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
+SECONDS_FOR_THE_MAIN_RANK = 5
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,26 +28,45 @@ def recipe(stage: Stage, description: str | None, argv: Sequence[str] | None = N
 
 def _run(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
     arguments = parser.parse_args(argv)
+    trains = "recipe" in arguments
     if argv is None:
         _own_the_process()
     try:
         status = arguments.run(arguments) or 0
-        sys.stdout.flush()
+        if sys.stdout and not trains:
+            sys.stdout.flush()
         return status
     except KeyboardInterrupt:
-        advice = " The same command carries on from here." if "recipe" in arguments else ""
-        print(f"\nStopped.{advice}", file=sys.stderr)
+        _complain("\nStopped." + (" The same command carries on from the last checkpoint." if trains else ""))
         return INTERRUPTED
     except BrokenPipeError:
-        # Python would otherwise complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0 if "recipe" in arguments else PIPE_CLOSED
+        return PIPE_CLOSED
     except PoetError as error:
-        message = str(error)
+        _complain(f"{parser.prog}: {error}")
     except OSError as error:
-        message = f"{error.filename or 'A file'} cannot be used ({told(error)}); check the path and the disk."
-    print(f"{parser.prog}: {message}", file=sys.stderr)
-    return 1
+        name = error.filename or "A file"
+        _complain(f"{parser.prog}: {name} cannot be used ({told(error)}); check the path and the disk.")
+    finally:
+        _let_go_of_dead_output()
+    return FAILED
+
+
+def _complain(message: str) -> None:
+    if os.environ.get("RANK", "0") != "0":
+        # If the main process has the same to say, the launcher ends this one before it repeats it.
+        time.sleep(SECONDS_FOR_THE_MAIN_RANK)
+    if sys.stderr:
+        with suppress(OSError):
+            print(printable(message, sys.stderr), file=sys.stderr)
+
+
+def _let_go_of_dead_output() -> None:
+    """Python would otherwise try it again as it exits, complain, and change the exit status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _own_the_process() -> None:

@@ -1,12 +1,13 @@
 """Flags and YAML keys, made from the fields of a settings class."""
 
-from argparse import SUPPRESS, Namespace
+from argparse import SUPPRESS, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
 from typing import Any, Literal, get_args, get_origin
 
 from hf_poet.corpus import read_text
 from hf_poet.errors import PoetError
 from hf_poet.options import Options, flag_for
+from hf_poet.settings import Settings
 
 
 def _choices(annotation: Any) -> tuple[str, ...]:
@@ -25,7 +26,8 @@ def add_flags(parser: Any, options: type[Options], names: Iterable[str] | None =
         )
         how: dict[str, Any] = {"metavar": "|".join(_choices(field.annotation)) or name.split("_")[-1].upper()}
         if field.annotation is bool:
-            how = {"action": "store_true"}
+            # Training's flags must be able to undo a `true` in --config.
+            how = {"action": BooleanOptionalAction if options is Settings else "store_true"}
         elif name == "judge":
             how["action"] = "append"
         spellings = ["-n"] if name == "n" else [flag_for(name)]
@@ -41,10 +43,15 @@ def read_config(path: str) -> dict[str, Any]:
 
     try:
         values = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise PoetError(f"{path}{f', line {mark.line + 1}' if mark else ''} is not valid YAML; mend it.") from None
     if not isinstance(values, dict | None):
         raise PoetError(f"{path} is not a list of settings; write one `name: value` a line.")
-    names = ("start_from" if name == "from" else str(name).replace("-", "_") for name in values or {})
-    return dict(zip(names, (values or {}).values(), strict=True))
+    settings = {}
+    for key, value in (values or {}).items():
+        name = "start_from" if key == "from" else str(key).replace("-", "_")
+        if name != "corpus" and name not in Settings.model_fields:
+            raise PoetError(f"{path} has {key!r}, which is not a setting; --help lists them.")
+        settings[name] = value
+    return settings

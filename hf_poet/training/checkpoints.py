@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from hf_poet.errors import PoetError
 from hf_poet.files import whole_file
 from hf_poet.record import History
+from hf_poet.training.ranks import Ranks
 
 SECONDS_APART = 3.0
 MOST_OF_THE_TIME = 0.03
@@ -36,15 +37,18 @@ class Checkpoint:
     path: Path
     model: nn.Module
     optimizer: torch.optim.Optimizer
-    writes: bool
+    ranks: Ranks
     history: History = field(default_factory=History)
     best: Weights = field(default_factory=dict)
     due: float = field(default_factory=lambda: time.monotonic() + SECONDS_APART)
 
     def save_if_due(self) -> None:
+        with self.ranks.together():
+            if self.ranks.main and time.monotonic() >= self.due:
+                self._save()
+
+    def _save(self) -> None:
         began = time.monotonic()
-        if not self.writes or began < self.due:
-            return
         parts = {
             "model": dict(self.model.named_parameters()),
             "best": self.best,
@@ -52,6 +56,7 @@ class Checkpoint:
         }
         tensors = {f"{part}/{name}": t.contiguous() for part, held in parts.items() for name, t in held.items()}
         with whole_file(self.path) as scratch:
+            # `save_file` has a scratch file of its own, which after a kill could not be told from one of the user's.
             scratch.write_bytes(save(tensors, {"history": self.history.model_dump_json()}))
         ended = time.monotonic()
         self.due = ended + max(SECONDS_APART, (ended - began) / MOST_OF_THE_TIME)

@@ -104,7 +104,7 @@ def imitate(model: PoetForCausalLM, course: Course, stage: Stage) -> History:
 
     student = Student(model, course.tokenizer, ranks, counting=not course.facts.prose)
     optimizer = optimizer_for(student, sized, rate)
-    state = Checkpoint(course.run.checkpoint(stage), student, optimizer, ranks.main)
+    state = Checkpoint(course.run.checkpoint(stage), student, optimizer, ranks)
     if state.resume():
         course.console.say(f"  carrying on from step {state.history.steps:,}")
     done = state.history.steps
