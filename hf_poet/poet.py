@@ -13,10 +13,12 @@ from hf_poet.errors import PoetError
 from hf_poet.judges import Panel, Spec, build_panel, is_builtin
 from hf_poet.loading import load_model, load_tokenizer, locate
 from hf_poet.model import PoetForCausalLM
+from hf_poet.model.tokens import unknown_characters
 from hf_poet.poem import Poem
 from hf_poet.record import RECORD_FILE, Record
 from hf_poet.run import Run
 from hf_poet.settings import WriteOptions
+from hf_poet.writing.attempts import recalled_labels
 from hf_poet.writing.selection import Writer
 
 
@@ -35,13 +37,25 @@ class Poet:
     def split(self) -> Split | None:
         return self.run.split() if self.run else None
 
-    @property
+    @cached_property
     def labels(self) -> dict[str, int]:
-        """The corpus's commonest labels, with their counts."""
-        return self.record.corpus.labels if self.record else {}
+        """The corpus's commonest labels with their counts, or without a record those that the model recalls."""
+        if not self.record:
+            return recalled_labels(self.model, self.tokenizer)
+        return {label: n for label, n in self.record.corpus.labels.items() if self.can_read(label)}
 
-    def panel(self, judges: Sequence[Spec] | None = None, poems: Sequence[Poem] | None = None) -> Panel:
-        """The judges given, or else the model's own. Of those, only built-in ones run: a folder cannot name code."""
+    def can_read(self, text: str) -> bool:
+        return not unknown_characters(self.tokenizer, text)
+
+    def panel(self, judges: Sequence[Spec] | None = None, poems: Sequence[Poem] | None = None) -> Panel | None:
+        """The judges given, or else the model's own. Of those, only built-in ones run: a folder cannot name code.
+
+        Prose has no panel.
+        """
+        if not self.model.config.endings:
+            if judges:
+                raise PoetError("This model writes prose, which no judge reads; leave out --judge.")
+            return None
         poems = poems or (self.split.train if self.split else None)
         own = self.record and self.record.judge
         names = judges or (own.names if own else ["form"])
@@ -50,7 +64,7 @@ class Poet:
         return panel
 
     @cached_property
-    def _own_panel(self) -> Panel:
+    def _own_panel(self) -> Panel | None:
         return self.panel()
 
     def write(self, label: str | None = None, **options: Any) -> list[Poem]:
@@ -60,11 +74,11 @@ class Poet:
         """
         asked = WriteOptions(label=label, **options)
         panel = None
-        if self.model.config.endings and not asked.raw:
+        if not asked.raw:
             panel = self.panel(asked.judge) if asked.judge else self._own_panel
         needs_words = asked.real_words or asked.word_list
         corpus = self.split.train + self.split.held_out if needs_words and self.split else None
-        return Writer(self.model, self.tokenizer, self.record, asked, panel, corpus).poems()
+        return Writer(self.model, self.tokenizer, self.record, self.labels, asked, panel, corpus).poems()
 
 
 def _past_run(source: str | Path) -> str | Path:

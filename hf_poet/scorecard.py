@@ -1,5 +1,6 @@
 """`hf-poet eval`: each stage of a poet beside the human poems that it never saw."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,14 @@ from hf_poet.run import Run
 from hf_poet.settings import EvalOptions, Settings
 from hf_poet.writing.attempts import attempt, pick_labels
 from hf_poet.writing.sampling import Sampler
+from hf_poet.writing.selection import skipped_checks
 
 # Weights times tokens that the samples of one stage may take.
 WORK, FEWEST, MOST = 10**11, 50, 1000
 
 
 def evaluate(model: str | Path | Poet, **options: Any) -> dict[str, Any]:
-    """`stages` and `human` hold the figures, from raw samples at temperature 1. The keywords are the command's flags."""
+    """`stages` and `human` hold the figures, from raw samples at temperature 1. The keywords are the flags."""
     asked = EvalOptions(**options)
     if isinstance(model, Poet):
         poets = [model]
@@ -33,18 +35,17 @@ def evaluate(model: str | Path | Poet, **options: Any) -> dict[str, Any]:
     last, notes = poets[-1], []
     prose = not last.model.config.endings
     split = _split(last, asked, prose, notes)
-    panel = None if prose else last.panel(asked.judge, split.train if split else None)
+    panel = last.panel(asked.judge, split.train if split else None)
     if panel and panel.skipped:
-        notes.append(f"Checks skipped: {', '.join(panel.skipped)}; they need --corpus or --judge.")
+        notes.append(skipped_checks(panel))
     yardstick = Yardstick(split.train if split else None)
 
     stages = {}
     for poet in poets:
         figures: dict[str, Any] = {"held_out_loss": poet.record and poet.record.held_out_loss}
         if split:
-            figures["held_out_loss"] = LossMeter(poet.tokenizer, _readable(split.held_out, poet, notes), prose)(
-                poet.model
-            )
+            meter = LossMeter(poet.tokenizer, _readable(split.held_out, poet, notes), prose)
+            figures["held_out_loss"] = meter(poet.model)
         if panel:
             figures |= _sampled(poet, panel, yardstick, asked)
         stages[poet.record.stage if poet.record else poet.name] = figures
@@ -64,7 +65,7 @@ def _split(poet: Poet, asked: EvalOptions, prose: bool, notes: list[str]) -> Spl
     if corpus.prose and not prose:
         raise PoetError("This model writes poems, so it cannot be measured on --split none; leave that out.")
     if not poet.split:
-        notes.append("The corpus was split as `train` splits it by default; another split may have taught these poems.")
+        notes.append("The held-out poems are those that `train` picks by default; a model trained otherwise saw them.")
         return split_corpus(corpus, Settings().held_out)
     taught = {poem.text for poem in poet.split.train}
     unseen = [poem for poem in corpus.poems if poem.text not in taught]
@@ -92,7 +93,7 @@ def _readable(poems: Sequence[Poem], poet: Poet, notes: list[str]) -> Sequence[P
 def _sampled(poet: Poet, panel: Panel, yardstick: Yardstick, asked: EvalOptions) -> dict[str, Any]:
     room = poet.record.room if poet.record else poet.model.config.block_size
     count = asked.n or int(np.clip(WORK // (poet.model.num_parameters() * room), FEWEST, MOST))
-    known = poet.labels or {p.label: 1 for p in yardstick.poems if not unknown_characters(poet.tokenizer, p.label)}
+    known = Counter(filter(poet.can_read, (poem.label for poem in yardstick.poems))) or poet.labels
     sampler = Sampler(poet.model, asked.seed)
     attempts = attempt(sampler, poet.tokenizer, pick_labels(known, count, sampler.random), room, slide=False)
     verdicts = [panel(one.text, one.label, one.finished) for one in attempts]
@@ -110,11 +111,12 @@ def table(card: dict[str, Any]) -> str:
         "known words": ("known_words", "{:.1%}"),
         "variety": ("variety", "{:.2f}"),
     }
-    lines = [" " * 16 + "".join(f"{name:>10}" for name in columns)]
+    width = max(10, *(len(name) + 2 for name in columns))
+    lines = [" " * 16 + "".join(name.rjust(width) for name in columns)]
     for title, (key, form) in rows.items():
         cells = ["-" if figures.get(key) is None else form.format(figures[key]) for figures in columns.values()]
         if set(cells) != {"-"}:
-            lines.append(f"{title:<16}" + "".join(f"{cell:>10}" for cell in cells))
+            lines.append(f"{title:<16}" + "".join(cell.rjust(width) for cell in cells))
     if card["judge"]:
         lines += ["", *(f"Judge {line}" for line in card["judge"].splitlines())]
     for name, figures in columns.items():

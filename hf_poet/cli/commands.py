@@ -1,15 +1,19 @@
 """What each command does. Each imports what it needs itself, so that those without torch start at once."""
 
 import json
+import logging
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, get_args
 
 from hf_poet.cli.flags import given, read_config
 from hf_poet.console import printable, with_label
-from hf_poet.corpus import ReadOptions, describe, read_corpus, read_text, render
+from hf_poet.corpus import describe, read_corpus, read_text, render
 from hf_poet.errors import PoetError
+from hf_poet.poem import ENDING
 from hf_poet.settings import EvalOptions, Settings, TokenizerKind, WriteOptions
 
 
@@ -20,6 +24,22 @@ def _print(text: str) -> None:
 def _print_json(value: Any) -> None:
     text = json.dumps(value, ensure_ascii=False, indent=1)
     print(text if printable(text, sys.stdout) == text else json.dumps(value, indent=1))
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # A notice may quote a model folder, which must not command the terminal.
+        print(printable(record.getMessage(), sys.stderr), file=sys.stderr)
+
+
+@contextmanager
+def _notices_shown() -> Iterator[None]:
+    logger, handler = logging.getLogger("hf_poet"), _Notices()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def train(arguments: Namespace) -> None:
@@ -50,11 +70,13 @@ def write(arguments: Namespace) -> int:
     options = dict(WriteOptions(**given(arguments, WriteOptions)))
     from hf_poet.poet import load
 
-    poems = load(arguments.model).write(**options)
+    with _notices_shown():
+        poems = load(arguments.model).write(**options)
     if arguments.json:
         _print_json([asdict(poem) for poem in poems])
     elif poems:
-        _print("\n\n".join(map(with_label, poems)))
+        gap = "\n\n\n" if any(ENDING in poem.text for poem in poems) else ENDING  # Wider than between stanzas.
+        _print(gap.join(map(with_label, poems)))
     return 0 if poems else 1
 
 
@@ -63,7 +85,10 @@ def evaluate(arguments: Namespace) -> None:
     from hf_poet import scorecard
 
     card = scorecard.evaluate(arguments.model, **options)
-    _print_json(card) if arguments.json else _print(scorecard.table(card))
+    if arguments.json:
+        _print_json(card)
+    else:
+        _print(scorecard.table(card))
 
 
 def export(arguments: Namespace) -> None:
@@ -97,24 +122,30 @@ def push(arguments: Namespace) -> None:
 def tokens(arguments: Namespace) -> None:
     if (arguments.text is None) == (arguments.file is None):
         raise PoetError("Give either a text or --file.")
-    text = (
-        arguments.text
-        if arguments.file is None
-        else read_text(arguments.file, given(arguments, ReadOptions).get("encoding"))
-    )
+    flags, learned = given(arguments, Settings), arguments.kind in get_args(TokenizerKind)
+    if not learned and (arguments.corpus or "vocab_size" in flags):
+        raise PoetError("--corpus and --vocab-size need --tokenizer char, word or bpe; a model has its own vocabulary.")
+    settings = Settings(**flags, split="none", tokenizer=arguments.kind if learned else "char")
+    text = arguments.text if arguments.file is None else read_text(arguments.file, settings.encoding)
+    if text.encode(errors="replace").decode() != text:
+        raise PoetError("The text holds bytes that are not characters; save it in a file and give --file.")
+    taught = read_corpus(arguments.corpus, settings).poems[0].text if arguments.corpus else text
+
     from hf_poet.poet import tokenizer_of
     from hf_poet.tokenizing import show_tokens, token_report, train_tokenizer
+    from hf_poet.tokenizing.showing import MOST_UNROLLED
 
-    if arguments.kind in get_args(TokenizerKind):
-        settings = Settings(**{"split": "none"} | given(arguments, Settings), tokenizer=arguments.kind)
-        texts = [poem.text for poem in read_corpus(arguments.corpus, settings).poems] if arguments.corpus else [text]
-        # With nothing to hold out, every word may as well be known.
-        size = settings.vocab_size or (len(set(" ".join(texts))) + sum(map(len, texts)) + 16) * (
-            arguments.kind == "word"
-        )
-        tokenizer = train_tokenizer(arguments.kind, texts, size or None)
+    if learned:
+        # Training leaves rare words unknown. Here nothing is held out, so there is room for every word.
+        every_word = len(taught) + len("<unk># \n") if settings.tokenizer == "word" else None
+        tokenizer = train_tokenizer(settings.tokenizer, [taught], settings.vocab_size or every_word)
     else:
         tokenizer = tokenizer_of(arguments.kind)
-    _print_json(token_report(tokenizer, text)) if arguments.json else _print(
-        show_tokens(tokenizer, text, arguments.unroll)
-    )
+    if arguments.json:
+        report = token_report(tokenizer, text)
+        if arguments.unroll:
+            first = report["ids"][: MOST_UNROLLED + 1]
+            report["unrolled"] = [{"context": first[:at], "target": first[at]} for at in range(1, len(first))]
+        _print_json(report)
+    else:
+        _print(show_tokens(tokenizer, text, arguments.unroll))

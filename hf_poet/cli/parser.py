@@ -62,15 +62,15 @@ def main_parser() -> ArgumentParser:
     add_flags(command("eval", commands.evaluate, "Measure a poet against human poems.", True, True), EvalOptions)
 
     page = command("page", commands.page, "Make a web page in which the poet writes.", model=True)
-    page.add_argument("--out", required=True, metavar="FILE")
+    page.add_argument("--out", required=True, metavar="FILE", help="The HTML file to write.")
 
     export = command("export", commands.export, "Convert a model for the browser, or to stock GPT-2.", model=True)
-    export.add_argument("--format", choices=["browser", "gpt2"], default="browser")
+    export.add_argument("--format", choices=["browser", "gpt2"], default="browser", help="Default: browser.")
     export.add_argument("--out", required=True, help="A file for browser, a folder for gpt2.")
 
     importing = command("import", commands.import_file, "Make a model folder of a browser JSON file.")
-    importing.add_argument("file", metavar="FILE")
-    importing.add_argument("--out", required=True, metavar="DIR")
+    importing.add_argument("file", metavar="FILE", help="Such as the notebook's judged.json.")
+    importing.add_argument("--out", required=True, metavar="DIR", help="A new or empty folder.")
 
     push = command("push", commands.push, "Publish a poet on the Hugging Face Hub.", model=True)
     push.add_argument("repo_id", metavar="REPO_ID", help="Such as you/poet.")

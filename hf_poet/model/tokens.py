@@ -21,7 +21,7 @@ def encode_joined(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> t
     # A table look-up is some hundred times faster than the tokenizer's own loop.
     points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
     known = [ord(character) for character in tokenizer.characters]
-    table = np.full(max(*known, int(points.max(initial=0))) + 1, -1, np.int32)
+    table = np.full(max([*known, int(points.max(initial=0))]) + 1, -1, np.int32)
     table[known] = np.arange(len(known))
     ids = table[points]
     if ids.min(initial=0) < 0:

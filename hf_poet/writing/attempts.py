@@ -1,14 +1,19 @@
 """Raw poems from a model, as text."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
-from hf_poet.model.tokens import decode, encode
+from hf_poet.corpus.limits import MAX_LABEL
+from hf_poet.model import PoetForCausalLM
+from hf_poet.model.tokens import decode, encode, unknown_characters
 from hf_poet.poem import ENDING, prompt_for
 from hf_poet.writing.sampling import Draft, Sampler
+
+LABELS_RECALLED = 64
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,18 @@ def pick_labels(counts: Mapping[str, int], number: int, random: np.random.Genera
     return [names[index] for index in random.choice(len(names), number, p=weights / weights.sum())]
 
 
+def recalled_labels(model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase) -> dict[str, int]:
+    """The notebook's models learn the label lines too, so they can tell theirs. Ours write a poem with no label."""
+    if not model.config.labelled or unknown_characters(tokenizer, ENDING + "# "):
+        return {}
+    ending, heading = encode(tokenizer, [ENDING, ENDING + "# "])
+    if Sampler(model, temperature=0)([ending], 1)[0].written != heading[len(ending) :][:1]:
+        return {}
+    drafts = Sampler(model, seed=0, temperature=0.5)([heading] * LABELS_RECALLED, MAX_LABEL + 1)
+    lines = (text.partition("\n") for text in decode(tokenizer, [draft.written for draft in drafts]))
+    return dict(Counter(label for label, ended, _ in lines if label and ended).most_common())
+
+
 def attempt(
     sampler: Sampler,
     tokenizer: PreTrainedTokenizerBase,
@@ -46,7 +63,8 @@ def attempt(
     start = [] if begun and not config.endings else [config.start_id]
     ids = dict(zip(filter(None, distinct), prompts, strict=True)) | {"": start}
     drafts = sampler([ids[label] + begun for label in labels], most, slide)
-    texts = decode(tokenizer, [begun + draft.written for draft in drafts])
+    # The opening is not decoded, since a word model would lose the words that it does not know.
+    texts = [opening + text for text in decode(tokenizer, [draft.written for draft in drafts])]
     if config.endings:
         texts = [text.partition(ENDING)[0].removesuffix("\n") for text in texts]
     return [Attempt(*parts) for parts in zip(labels, texts, drafts, strict=True)]

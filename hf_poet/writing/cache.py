@@ -1,32 +1,135 @@
-"""A key-value cache that is allocated once and can shed its finished rows."""
+"""Keys and values for sampling: allocated once, attended to by one new token a row, and able to shed rows."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from hf_poet.model import PoetForCausalLM
+PAGE = 32
+
+# The keys and values of prompts that are padded on the right, each (rows, heads, columns, head size).
+Layers = Sequence[tuple[Tensor, Tensor]]
 
 
-class RowCache:
-    """Has the one method of a transformers `Cache` that the attention layers call."""
+class SamplingCache(ABC):
+    """All rows write to the same column, so a short prompt leaves a gap, which `mask` hides."""
 
-    def __init__(self, model: PoetForCausalLM, rows: int, columns: int) -> None:
-        config = model.config
-        shape = (2 * config.n_layer, rows, config.n_head, columns, config.n_embd // config.n_head)
-        self.store = torch.empty(shape, dtype=model.dtype, device=model.device)
-        self.planes = self.store.unbind()
-        self.filled = 0
+    def __init__(self, layers: Layers, lengths: Tensor, columns: int) -> None:
+        keys = layers[0][0]
+        self.filled = keys.shape[2]
+        self.positions = lengths[:, None] - 1
+        column = torch.arange(columns, device=keys.device)
+        gap = (column >= lengths[:, None]) & (column < self.filled)
+        self.mask = torch.zeros_like(gap, dtype=keys.dtype).masked_fill(gap, -torch.inf)[:, None, None]
 
-    def update(self, keys: Tensor, values: Tensor, layer: int) -> tuple[Tensor, Tensor]:
-        start, count = self.filled, keys.shape[2]
-        all_keys, all_values = self.planes[2 * layer : 2 * layer + 2]
-        all_keys.narrow(2, start, count).copy_(keys)
-        all_values.narrow(2, start, count).copy_(values)
-        if 2 * layer + 2 == len(self.planes):
-            self.filled += count
-        return all_keys.narrow(2, 0, start + count), all_values.narrow(2, 0, start + count)
+    def advance(self) -> Tensor:
+        """Make room for one more token a row, and return their positions."""
+        self.filled += 1
+        return self.positions.add_(1)
 
-    def use_rows(self, count: int) -> None:
-        self.planes = self.store[:, :count].unbind()
+    @abstractmethod
+    def mix(self, layer: int, q: Tensor, k: Tensor, v: Tensor, _: None) -> Tensor:
+        """Stands in for `Attention.mix`."""
 
-    def copy_rows(self, sources: Tensor, targets: Tensor | slice) -> None:
-        self.store[:, targets, :, : self.filled] = self.store[:, sources, :, : self.filled]
+    def shed(self, movers: list[int], gaps: list[int], left: int) -> None:
+        """Move rows into the gaps, then keep the first `left`."""
+        self.positions, self.mask = (_shed(rows, movers, gaps, left) for rows in (self.positions, self.mask))
+
+
+def _shed(rows: Tensor, movers: list[int], gaps: list[int], left: int) -> Tensor:
+    if gaps:
+        rows[gaps] = rows[movers]
+    return rows[:left]
+
+
+class RowCache(SamplingCache):
+    """For a GPU, and for a few rows."""
+
+    def __init__(self, layers: Layers, lengths: Tensor, more: int) -> None:
+        rows, heads, filled, size = layers[0][0].shape
+        super().__init__(layers, lengths, filled + more)
+        self.store = layers[0][0].new_empty(rows, 2 * len(layers), heads, filled + more, size)
+        self.store[..., :filled, :] = torch.stack([part for layer in layers for part in layer], dim=1)
+
+    def advance(self) -> Tensor:
+        self._new = self.store.narrow(3, self.filled, 1).unbind(1)
+        self._all = self.store.narrow(3, 0, self.filled + 1).unbind(1)
+        self._mask = self.mask.narrow(3, 0, self.filled + 1)
+        return super().advance()
+
+    def mix(self, layer: int, q: Tensor, k: Tensor, v: Tensor, _: None) -> Tensor:
+        self._new[2 * layer].copy_(k)
+        self._new[2 * layer + 1].copy_(v)
+        return F.scaled_dot_product_attention(q, self._all[2 * layer], self._all[2 * layer + 1], self._mask)
+
+    def shed(self, movers: list[int], gaps: list[int], left: int) -> None:
+        super().shed(movers, gaps, left)
+        _shed(self.store.narrow(3, 0, self.filled), movers, gaps, left)
+        self.store = self.store[:left]
+
+
+class PagedCache(SamplingCache):
+    """For many rows on a CPU, where the attention kernel spends its time setting up thousands of tiny products.
+
+    Both products are weighted sums of short vectors, which `embedding_bag` adds up as fast as memory delivers them:
+    a page of scores sums that page's transposed keys, weighted by the query, and the result sums the values,
+    weighted by the scores. Rows are found by index, so shedding one moves no keys or values.
+    """
+
+    def __init__(self, layers: Layers, lengths: Tensor, more: int) -> None:
+        rows, self.heads, filled, self.size = layers[0][0].shape
+        pages = -(-(filled + more) // PAGE)
+        super().__init__(layers, lengths, pages * PAGE)
+        self.mask[..., filled:] = -torch.inf
+        self.slots = torch.arange(rows)
+        # numpy's zeros cost nothing until they are touched, and come in huge pages.
+        store = torch.from_numpy(np.zeros((2, len(layers), pages, rows, self.heads, self.size * PAGE), np.float32))
+        self.keys = store[0].unflatten(-1, (self.size, PAGE)).unbind()
+        self.values = store[1].unflatten(-1, (PAGE, self.size)).unbind()
+        for keys, values, read in zip(self.keys, self.values, layers, strict=True):
+            for page, (k, v) in enumerate(zip(*(part.split(PAGE, dim=2) for part in read), strict=True)):
+                keys[page, ..., : k.shape[2]], values[page, :, :, : v.shape[2]] = k.mT, v
+        self._index(-(-filled // PAGE))
+
+    def _index(self, pages: int) -> None:
+        """Where each row's vectors lie in the pages in use: (rows, heads, pages, vectors)."""
+        row_heads = self.slots[:, None] * self.heads + torch.arange(self.heads)
+        blocks = (row_heads[..., None] + torch.arange(pages) * len(self.keys[0][0]) * self.heads).int()[..., None]
+        self.key_ids, self.value_ids = (blocks * n + torch.arange(n, dtype=torch.int32) for n in (self.size, PAGE))
+
+    def advance(self) -> Tensor:
+        self._page, self._column = divmod(self.filled, PAGE)
+        if not self._column:
+            self._index(self._page + 1)
+        self.mask[..., self.filled] = 0
+        self._mask = self.mask[..., : (self._page + 1) * PAGE]
+        return super().advance()
+
+    def mix(self, layer: int, q: Tensor, k: Tensor, v: Tensor, _: None) -> Tensor:
+        keys, values = self.keys[layer], self.values[layer]
+        keys[self._page, ..., self._column].index_copy_(0, self.slots, k[:, :, 0])
+        values[self._page, :, :, self._column].index_copy_(0, self.slots, v[:, :, 0])
+        scores = _weighted_sums(keys, self.key_ids, q.expand(self.key_ids.shape), self.size)
+        scores = torch.add(self._mask, scores.view(len(q), self.heads, 1, -1), alpha=self.size**-0.5)
+        return _weighted_sums(values, self.value_ids, scores.softmax(-1), scores.shape[-1]).view(q.shape)
+
+    def shed(self, movers: list[int], gaps: list[int], left: int) -> None:
+        super().shed(movers, gaps, left)
+        indexes = self.slots, self.key_ids, self.value_ids
+        self.slots, self.key_ids, self.value_ids = (_shed(rows, movers, gaps, left) for rows in indexes)
+
+
+def _weighted_sums(vectors: Tensor, ids: Tensor, weights: Tensor, each: int) -> Tensor:
+    """The sum of every `each` vectors that `ids` name, in order."""
+    starts = torch.arange(0, ids.numel() + 1, each, dtype=ids.dtype)
+    return F.embedding_bag(
+        ids.view(-1),
+        vectors.flatten(0, -2),
+        starts,
+        mode="sum",
+        per_sample_weights=weights.reshape(-1),
+        include_last_offset=True,
+    )

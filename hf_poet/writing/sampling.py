@@ -1,7 +1,9 @@
 """Batched sampling. It draws from the same distribution as `generate`, without its per-token costs."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 import torch
@@ -9,11 +11,12 @@ from torch import Tensor
 from transformers import TopKLogitsWarper, TopPLogitsWarper
 
 from hf_poet.model import PoetForCausalLM
-from hf_poet.writing.cache import RowCache
+from hf_poet.writing.reader import Reader
 
 # On a CPU a batch is fastest while its keys and values stay near the processor.
-CACHED_NUMBERS = {"cpu": 2**25, "mps": 2**27, "cuda": 2**29}
-MOST_ROWS = {"cpu": 1024, "mps": 2048, "cuda": 8192}
+CACHED_NUMBERS = {"cpu": 2**24, "mps": 2**27, "cuda": 2**29}
+MOST_ROWS = {"cpu": 256, "mps": 2048, "cuda": 8192}
+FEWEST_ROWS = 32
 MOST_VETOES = 100
 
 Guide = Callable[[list[int], int], bool]
@@ -21,10 +24,17 @@ Guide = Callable[[list[int], int], bool]
 
 @dataclass
 class Draft:
+    """A draft is `stuck` if the guide allowed nothing; the token that it ends in is then a vetoed one."""
+
     prompt: list[int]
     room: int
     written: list[int] = field(default_factory=list)
     finished: bool = False
+    stuck: bool = False
+
+    @property
+    def open(self) -> bool:
+        return not (self.finished or self.stuck) and len(self.written) < self.room
 
 
 @dataclass
@@ -48,35 +58,33 @@ class Sampler:
     @torch.inference_mode()
     def __call__(self, prompts: Sequence[list[int]], most: int, slide: bool = True) -> list[Draft]:
         """Continue each prompt to its ending, or for `most` tokens. Without `slide`, stop where the page would."""
-        config, device = self.model.config, self.model.device.type
+        size = self.model.config.block_size
         self.model.eval()
-        drafts = [Draft(prompt, most if slide else min(most, config.block_size - len(prompt))) for prompt in prompts]
-        fitting = sorted((d for d in drafts if d.room > 0 and self._fits(d)), key=lambda d: len(d.prompt))
-        a_row = 2 * config.n_layer * config.n_embd * config.block_size
-        rows = min(MOST_ROWS[device], max(32, CACHED_NUMBERS[device] // a_row))
-        for start in range(0, len(fitting), rows):
-            self._write_cached(fitting[start : start + rows])
-        overflowing = [draft for draft in drafts if not draft.finished and len(draft.written) < draft.room]
-        for start in range(0, len(overflowing), rows):
-            self._write_sliding(overflowing[start : start + rows])
+        drafts = [Draft(prompt, most if slide else min(most, size - len(prompt))) for prompt in prompts]
+        fitting = [draft for draft in drafts if draft.open and len(draft.prompt) <= size]
+        for batch in self._batches(sorted(fitting, key=lambda draft: len(draft.prompt))):
+            self._write_cached(batch)
+        for batch in self._batches([draft for draft in drafts if draft.open]):
+            self._write_sliding(batch)
         return drafts
 
-    def _fits(self, draft: Draft) -> bool:
-        return len(draft.prompt) + len(draft.written) <= self.model.config.block_size
+    def _batches(self, drafts: list[Draft]) -> Iterator[list[Draft]]:
+        config, device = self.model.config, self.model.device.type
+        a_row = 2 * config.n_layer * config.n_embd * config.block_size
+        most = min(MOST_ROWS[device], max(FEWEST_ROWS, CACHED_NUMBERS[device] // a_row))
+        parts = math.ceil(len(drafts) / most)
+        return (drafts[part * len(drafts) // parts : (part + 1) * len(drafts) // parts] for part in range(parts))
 
     def _write_cached(self, drafts: list[Draft]) -> None:
-        model, body, size = self.model, self.model.transformer, self.model.config.block_size
-        cache, mask = self._read_prompts(drafts)
-        tokens = [draft.prompt[-1] for draft in drafts]
-        positions = self._tensor([[len(draft.prompt) - 1] for draft in drafts])
+        size = self.model.config.block_size
         limits = [min(draft.room, size + 1 - len(draft.prompt)) for draft in drafts]
-        while drafts:
-            seen = None if mask is None else mask[: len(drafts), :, :, : cache.filled + 1]
-            hidden = body.transform(body.tok_emb(self._tensor(tokens)[:, None]), positions, seen, cache)
-            tokens = self._extend(drafts, model.lm_head(hidden[:, 0]))
-            positions += 1
-            step = len(drafts[0].written)
-            done = [row for row, draft in enumerate(drafts) if draft.finished or step >= limits[row]]
+        reader = Reader(self.model, [draft.prompt for draft in drafts], max(limits) - 1)
+        logits = reader.first_logits
+        for step in count(1):
+            tokens = self._extend(drafts, logits)
+            done = [row for row, draft in enumerate(drafts) if draft.finished or draft.stuck or step >= limits[row]]
+            if len(done) == len(drafts):
+                return
             if done:
                 # The last rows move into the gaps, so that only they are copied.
                 left = len(drafts) - len(done)
@@ -84,43 +92,16 @@ class Sampler:
                 movers = sorted(set(range(left, len(drafts))) - set(done))
                 for gap, mover in zip(gaps, movers, strict=True):
                     drafts[gap], tokens[gap], limits[gap] = drafts[mover], tokens[mover], limits[mover]
-                if gaps:
-                    sources, targets = self._tensor(movers), self._tensor(gaps)
-                    cache.copy_rows(sources, targets)
-                    positions[targets] = positions[sources]
-                    if mask is not None:
-                        mask[targets] = mask[sources]
-                drafts, tokens, positions = drafts[:left], tokens[:left], positions[:left]
-                cache.use_rows(left)
-
-    def _read_prompts(self, drafts: list[Draft]) -> tuple[RowCache, Tensor | None]:
-        """Cache all but the last token of each prompt, padded on the right, and mask that padding."""
-        body = self.model.transformer
-        lengths = [len(draft.prompt) - 1 for draft in drafts]
-        longest = max(lengths)
-        columns = longest + min(max(draft.room for draft in drafts), self.model.config.block_size - min(lengths))
-        cache = RowCache(self.model, len(drafts), columns)
-        if longest:
-            distinct: dict[tuple[int, ...], int] = {}
-            sources = [distinct.setdefault(tuple(draft.prompt[:-1]), len(distinct)) for draft in drafts]
-            ids = self._tensor([[*prompt, *[0] * (longest - len(prompt))] for prompt in distinct])
-            cache.use_rows(len(distinct))
-            body.transform(body.tok_emb(ids), torch.arange(longest, device=ids.device), None, cache)
-            cache.copy_rows(self._tensor(sources), slice(None))
-            cache.use_rows(len(drafts))
-        if min(lengths) == longest:
-            return cache, None
-        column = torch.arange(columns, device=self.model.device)
-        padding = (column >= self._tensor(lengths)[:, None]) & (column < longest)
-        mask = torch.zeros_like(padding, dtype=self.model.dtype).masked_fill(padding, -torch.inf)
-        return cache, mask[:, None, None]
+                drafts, tokens = drafts[:left], tokens[:left]
+                reader.cache.shed(movers, gaps, left)
+            logits = reader.logits_after(tokens)
 
     def _write_sliding(self, drafts: list[Draft]) -> None:
         size = self.model.config.block_size
         while drafts:
-            windows = self._tensor([(draft.prompt[-size:] + draft.written[-size:])[-size:] for draft in drafts])
-            self._extend(drafts, self.model(windows, use_cache=False, logits_to_keep=1).logits[:, 0])
-            drafts = [draft for draft in drafts if not draft.finished and len(draft.written) < draft.room]
+            windows = [(draft.prompt[-size:] + draft.written[-size:])[-size:] for draft in drafts]
+            self._extend(drafts, Reader(self.model, windows, 0).first_logits)
+            drafts = [draft for draft in drafts if draft.open]
 
     def _extend(self, drafts: list[Draft], logits: Tensor) -> list[int]:
         if self.never_written:
@@ -129,7 +110,7 @@ class Sampler:
         if self.guide:
             self._redraw_vetoed(self.guide, drafts, logits, tokens)
         for draft, token in zip(drafts, tokens, strict=True):
-            if token in self.last_ids:
+            if token in self.last_ids and not draft.stuck:
                 before = (draft.written or draft.prompt)[-1]
                 draft.finished = (before, token) in self.endings or (token,) in self.endings
             draft.written.append(token)
@@ -137,13 +118,15 @@ class Sampler:
 
     def _redraw_vetoed(self, guide: Guide, drafts: list[Draft], logits: Tensor, tokens: list[int]) -> None:
         rows: Sequence[int] = range(len(drafts))
-        for _ in range(min(MOST_VETOES, logits.shape[1] - len(self.never_written) - 1)):
+        for redraws_left in reversed(range(min(MOST_VETOES, logits.shape[1] - len(self.never_written)))):
             rows = [row for row in rows if not guide(drafts[row].prompt + drafts[row].written, tokens[row])]
-            if not rows:
-                return
+            if not rows or not redraws_left:
+                break
             logits[rows, [tokens[row] for row in rows]] = -torch.inf
             for row, token in zip(rows, self._draw(logits[rows]), strict=True):
                 tokens[row] = token
+        for row in rows:
+            drafts[row].stuck = True
 
     def _draw(self, logits: Tensor) -> list[int]:
         if self.temperature == 0:
@@ -158,6 +141,3 @@ class Sampler:
         running = logits.softmax(dim=-1, dtype=torch.float32).cumsum(dim=-1)
         chance = torch.from_numpy(1 - self.random.random((len(logits), 1), np.float32)).to(logits.device)
         return torch.searchsorted(running, chance * running[:, -1:]).view(-1).tolist()
-
-    def _tensor(self, values: Sequence[int] | Sequence[Sequence[int]]) -> Tensor:
-        return torch.from_numpy(np.array(values, np.int64)).to(self.model.device)

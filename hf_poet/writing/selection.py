@@ -3,9 +3,10 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from unicodedata import normalize
 
 import numpy as np
@@ -16,20 +17,22 @@ from hf_poet.corpus.tidying import labelled, unix_lines, with_stanza_breaks
 from hf_poet.errors import PoetError
 from hf_poet.judges import Lexicon, Panel
 from hf_poet.model import PoetForCausalLM
-from hf_poet.model.tokens import unknown_characters
+from hf_poet.model.tokens import encode, unknown_characters
 from hf_poet.poem import Poem, shown
 from hf_poet.record import Record
 from hf_poet.settings import WriteOptions
 from hf_poet.writing.attempts import Attempt, attempt, pick_labels
-from hf_poet.writing.real_words import RealWords
+from hf_poet.writing.guides import CanPass, RealWords
 from hf_poet.writing.sampling import Sampler
 
 log = logging.getLogger("hf_poet")
 
 PROSE_TOKENS = 500
-# Attempts are bounded by a number for each poem, and by a floor that is lower for a model that is slow.
-ATTEMPTS_A_POEM = 50
-FLOOR_OF_WORK, LOWEST_FLOOR, HIGHEST_FLOOR = 2 * 10**11, 50, 2000
+# Drawing stops after a first allowance, which is lower for a slow model, and so many more attempts for each pass.
+FIRST_WORK, FEWEST_FIRST, MOST_FIRST = 10**11, 50, 1000
+ATTEMPTS_A_PASS = 50
+COST_OF_STEERING = 4
+MOST_AT_ONCE = 4096
 LABELS_OFFERED = 5
 
 
@@ -40,62 +43,77 @@ class Writer:
     model: PoetForCausalLM
     tokenizer: PreTrainedTokenizerBase
     record: Record | None
+    known_labels: Mapping[str, int]
     options: WriteOptions
     panel: Panel | None
     corpus: Sequence[Poem] | None
+    _seen: set[str] = field(default_factory=set, init=False)
+    _failures: Counter[str] = field(default_factory=Counter, init=False)
 
     def poems(self) -> list[Poem]:
-        options, labels, guide = self.options, self._labels(), self._real_words()
-        greedy = options.temperature == 0
-        seed = options.seed or 0 if greedy else options.seed
-        sampler = Sampler(self.model, seed, options.temperature, options.top_k, options.top_p, guide)
+        options, labels, words = self.options, self._labels(), self._real_words()
         if self.panel and self.panel.skipped:
-            log.warning(_skipped(self.panel.skipped))
-
-        most = self._most_tokens()
-        floor = int(np.clip(FLOOR_OF_WORK // (self.model.num_parameters() * most), LOWEST_FLOOR, HIGHEST_FLOOR))
-        bound = max(floor, ATTEMPTS_A_POEM * options.n)
-        if greedy:
-            bound = options.n if len(labels) == 1 else min(bound, options.n + len(labels))
-        poems: list[Poem] = []
-        seen: set[str] = set()
-        failures: Counter[str] = Counter()
-        drawn = 0
-        while len(poems) < options.n and drawn < bound:
-            count = min(bound - drawn, self._enough_for(options.n - len(poems), len(poems), drawn))
-            drawn += count
-            for one in attempt(
-                sampler, self.tokenizer, pick_labels(labels, count, sampler.random), most, self._opening
-            ):
-                if fault := self._fault(one, guide, seen):
-                    failures[fault] += 1
-                elif len(poems) < options.n:
-                    seen.add(one.text)
-                    poems.append(Poem(one.label, shown(one.text) if self.model.config.endings else one.text))
-        if len(poems) < options.n:
+            log.warning(skipped_checks(self.panel))
+        greedy = options.temperature == 0
+        seed = (options.seed or 0) if greedy else options.seed
+        sampler = Sampler(self.model, seed, options.temperature, options.top_k, options.top_p, words)
+        work = self.model.num_parameters() * self._most_tokens
+        allowed = int(np.clip(FIRST_WORK // work, FEWEST_FIRST, MOST_FIRST))
+        passed = self._passing(sampler, labels, options.n, allowed)
+        commonest_failure = self._failures.most_common(1)
+        if len(passed) < options.n and self.panel and any(judge.places_faults for judge in self.panel.judges):
+            # Steering comes second, as it bends the poet further than discarding does.
+            judges = CanPass(self.panel, self.tokenizer)
+            sampler.guide = lambda ids, token: (not words or words(ids, token)) and judges(ids, token)
+            passed += self._passing(sampler, labels, options.n - len(passed), allowed // COST_OF_STEERING)
+        if len(passed) < options.n:
             advice = "a temperature above 0" if greedy else "another label, prompt or temperature"
             log.warning(
-                f"Only {len(poems):,} of {options.n:,} poems passed in {drawn:,} attempts "
-                f"(most often: {failures.most_common(1)[0][0]}); try {advice}, or --raw."
+                f"Only {len(passed):,} of {options.n:,} poems passed in {len(passed) + self._failures.total():,} "
+                f"attempts (most often: {commonest_failure[0][0]}); try {advice}{', or --raw' if self.panel else ''}."
             )
-        return poems
+        texts = (words.without_stub(one.text) if words and not one.finished else one.text for one in passed)
+        return [
+            Poem(one.label, shown(text) if self.model.config.endings else text)
+            for one, text in zip(passed, texts, strict=True)
+        ]
+
+    def _passing(self, sampler: Sampler, labels: Mapping[str, int], wanted: int, allowed: int) -> list[Attempt]:
+        earned = ATTEMPTS_A_PASS
+        if sampler.temperature == 0:  # A label always gives the same poem, so drawing on is of little use.
+            allowed, earned = min(allowed, wanted + len(labels) - 1), int(wanted > allowed)
+        passed: list[Attempt] = []
+        drawn = 0
+        while len(passed) < wanted and (left := allowed + earned * len(passed) - drawn):
+            count = min(left, self._enough_for(wanted - len(passed), len(passed), drawn), MOST_AT_ONCE)
+            drawn += count
+            picked = pick_labels(labels, count, sampler.random)
+            for one in attempt(sampler, self.tokenizer, picked, self._most_tokens, self._opening):
+                if fault := self._fault(one):
+                    self._failures[fault] += 1
+                elif len(passed) < wanted:
+                    self._seen.add(one.text)
+                    passed.append(one)
+        return passed
 
     def _enough_for(self, wanted: int, passed: int, drawn: int) -> int:
         """How many to draw, from the pass rate so far. A batch of a few costs little more than one."""
-        if not self.panel:
-            return wanted
-        figures = self.record and self.record.figures
-        usual = figures.pass_rate if figures else 0.5
-        return math.ceil(wanted * (drawn + 2) / (passed + 2 * max(usual, 0.1)))
+        usual = 1.0
+        if self.panel:
+            usual = max(self.record.figures.pass_rate, 0.1) if self.record and self.record.figures else 0.5
+        return math.ceil(wanted * (drawn + 2) / (passed + 2 * usual))
 
-    def _fault(self, one: Attempt, guide: RealWords | None, seen: set[str]) -> str | None:
-        if guide and not guide.all_known(one.text, one.finished):
-            return "an unknown word"
+    def _fault(self, one: Attempt) -> str | None:
+        if one.draft.stuck:
+            return "a dead end"
         if not self.panel:
             return None
         verdict = self.panel(one.text, one.label, one.finished)
-        return verdict.reason if not verdict.passed else "the same poem again" if one.text in seen else None
+        if not verdict.passed:
+            return verdict.reason
+        return "the same poem again" if one.text in self._seen else None
 
+    @cached_property
     def _most_tokens(self) -> int:
         if self.options.max_tokens or not self.model.config.endings:
             return self.options.max_tokens or PROSE_TOKENS
@@ -109,16 +127,17 @@ class Writer:
             raise PoetError(f"The prompt has characters that this model lacks ({_listed(unknown)}); take them out.")
         return with_stanza_breaks(opening.lstrip("\n")) if self.model.config.endings else opening
 
-    def _labels(self) -> dict[str, int]:
-        known = self.record.corpus.labels if self.record else {}
-        label = tidy_label(self.options.label or "")
+    def _labels(self) -> Mapping[str, int]:
+        known, label = self.known_labels, tidy_label(self.options.label or "")
         if not self.model.config.labelled:
             if label:
                 log.warning("This model was never taught labels, so --label is not used; --prompt begins a poem.")
             return {"": 1}
+        offer = f"labels that work: {', '.join(islice(known, LABELS_OFFERED))}" if known else "use its own script"
         if unknown := unknown_characters(self.tokenizer, label):
-            offer = f"labels that work: {', '.join(list(known)[:LABELS_OFFERED])}" if known else "use its own script"
             raise PoetError(f"The label {label!r} has characters that this model lacks ({_listed(unknown)}); {offer}.")
+        if label and label not in known and self.tokenizer.unk_token_id in encode(self.tokenizer, [label])[0]:
+            log.warning(f"The label {label!r} has a word that this model lacks, and that word is not read; {offer}.")
         if not label and self._opening.strip() and self.record and self.record.corpus.labels_open_poems:
             label = labelled(f"{self._opening.strip()} ").label
         return {label: 1} if label or not known else known
@@ -129,16 +148,16 @@ class Writer:
             return None
         if not (self.corpus or options.word_list):
             raise PoetError("--real-words needs the corpus, and this model is not in its run folder; give --word-list.")
-        opening = [Poem("", self._opening)]
-        return RealWords(Lexicon([*(self.corpus or ()), *opening], options.word_list), self.tokenizer)
+        opening = Poem("", self._opening)
+        return RealWords(Lexicon([*(self.corpus or ()), opening], options.word_list), self.tokenizer)
 
 
 def _listed(characters: set[str]) -> str:
     return " ".join(map(repr, sorted(characters)[:10]))
 
 
-def _skipped(names: Sequence[str]) -> str:
+def skipped_checks(panel: Panel) -> str:
     return (
-        f"Checks skipped: {', '.join(names)}. Those that need the corpus run only in the run folder, "
-        "and a judge of your own only when you give it with --judge."
+        f"Checks skipped: {', '.join(panel.skipped)}. Some need the run folder's corpus, "
+        "and a judge that names a file or a function runs only when you give it with --judge."
     )
