@@ -8,7 +8,7 @@ class PoetError(ValueError):
 class DivergedError(PoetError):
     def __init__(self, stage: str) -> None:
         flag = {"base": "--learning-rate", "sft": "--sft-learning-rate", "judged": "--dpo-learning-rate"}[stage]
-        super().__init__(f"The loss of the stage {stage} turned NaN; run again with a lower {flag}.")
+        super().__init__(f"The loss of the stage {stage} turned NaN or blew up; run again with a lower {flag}.")
 
 
 def told(error: OSError) -> str:

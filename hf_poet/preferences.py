@@ -1,6 +1,7 @@
 """Reading a ready table of prompt, chosen and rejected."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from hf_poet.corpus import read_rows, tidy_label, tidy_poem
@@ -22,7 +23,7 @@ def _text(cell: Any) -> Any:
     return cell[-1].get("content") if isinstance(cell, list) and cell and isinstance(cell[-1], dict) else cell
 
 
-def read_preferences(path: str) -> list[Preference]:
+def read_preferences(path: Path) -> list[Preference]:
     """A prompt is a label, with or without its `# `; any lines after it begin both poems."""
     preferences = []
     for place, cells in read_rows(path, columns=COLUMNS):

@@ -130,7 +130,7 @@ class Report(SavedFacts):
     """report.json. `asked` holds the settings that the user gave, and `settings` all of them as they were used.
 
     A file or a function stands there as its name and a digest of its content, never as a path.
-    `overwriting` is the stage that the last command was to end at, if it had --overwrite.
+    `overwriting` is the stage that a command with --overwrite is to end at, until it has.
     """
 
     corpus: CorpusFacts

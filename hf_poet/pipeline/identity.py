@@ -85,7 +85,7 @@ class Request:
             return begun
         with suppress(PoetError):  # A damaged report is a good reason to overwrite.
             # A command that was stopped carries on when it is repeated, even if it has --overwrite in it.
-            repeated = run.exists() and run.report().overwriting == self.last and self.last not in run.finished()
+            repeated = run.exists() and run.report().overwriting == self.last
             for stages in (begun if repeated else [], self.earlier(run)):
                 if stages and not self._difference(run, stages):
                     return stages
@@ -98,7 +98,7 @@ class Request:
         needed = [stage for stage in stages if not later(stage, self.last)]
         for name, now in self.values.items():
             matters = name in self.given or (name in old.asked and not shapes(name, earlier))
-            was = old.settings.get(name, now)
+            was = old.settings.get(name, Settings.model_fields[name].default)
             if matters and shapes(name, needed) and now not in (was, old.asked.get(name, was)):
                 return f"with {_told(name, old.asked.get(name, was), now)}"
         # A head start may skip fine-tuning, and the user may delete a stage: neither can be made up for afterwards.

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hf_poet.console import Console
-from hf_poet.corpus import Corpus, ReadOptions, Split, corpus_from_poems, describe, read_corpus, render, split_corpus
-from hf_poet.corpus.limits import MIN_CHARACTERS
+from hf_poet.corpus import Corpus, Split, corpus_from_poems, describe, read_corpus, render, split_corpus
 from hf_poet.errors import PoetError
 from hf_poet.judges import Panel, build_panel
+from hf_poet.pipeline.extra_text import read_extra, without_held_out
 from hf_poet.pipeline.identity import Request, digest_of, digest_of_poems, judge_identity, later, shapes
 from hf_poet.poem import Poem
 from hf_poet.preferences import Preference, read_preferences
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 DEFAULT_CORPUS = "thirukkural"
 # These name a file or a function, which a report cannot give back.
 OUTSIDE = ("start_from", "pretrain_on", "judge", "pairs")
-# A shorter line could be in any text by chance.
-TELLING_LINE = 12
 
 Source = str | Path | Corpus | Iterable[Poem | str]
 
@@ -66,8 +64,8 @@ def plan_for(source: Source | None, settings: Settings, recipe: bool, console: C
     run.refuse_if_unfit()
     seen = run.state()
 
-    preferences = read_preferences(settings.pairs) if settings.pairs else []
-    extra = read_corpus(settings.pretrain_on, ReadOptions(split="none")).poems[0].text if settings.pretrain_on else ""
+    preferences = read_preferences(_expanded(settings.pairs)) if settings.pairs else []
+    extra = read_extra(settings.pretrain_on) if settings.pretrain_on else ""
     origin = _origin(settings)
     request = _request(settings, corpus, preferences, extra, origin, recipe)
     kept = request.kept(run, settings.overwrite)
@@ -78,7 +76,7 @@ def plan_for(source: Source | None, settings: Settings, recipe: bool, console: C
 
     split = (run.checked_split(corpus) if kept else None) or split_corpus(corpus, settings.held_out)
     if settings.pretrain_on:
-        extra = _without_held_out(extra, split, settings.pretrain_on)
+        extra = without_held_out(extra, split.held_out, settings.pretrain_on)
     panel = None if corpus.prose else build_panel(settings.judge, split.train)
     if panel:
         panel(split.train[0].text, split.train[0].label)  # A user's judge that raises should do it now.
@@ -108,7 +106,9 @@ def _corpus_and_run(source: Source | None, settings: Settings, recipe: bool) -> 
 
 
 def _expanded(path: str) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on a name such as "~draft")
+    """`Path.expanduser` raises on a name such as "~draft", here and wherever it is passed on as it is."""
+    path = os.path.expanduser(path)  # noqa: PTH111
+    return Path(path).absolute() if path.startswith("~") else Path(path)
 
 
 def _refuse_contradictions(settings: Settings, corpus: Corpus, run: Run) -> None:
@@ -124,11 +124,11 @@ def _refuse_contradictions(settings: Settings, corpus: Corpus, run: Run) -> None
 
 
 def _origin(settings: Settings) -> "Poet | None":
-    if not settings.start_from:
+    if not (source := settings.start_from):
         return None
     from hf_poet.poet import load
 
-    return load(settings.start_from)
+    return load(_expanded(source) if source.startswith("~") else source)
 
 
 def _request(
@@ -164,17 +164,3 @@ def _carried_on(
     settled |= {name: old.settings[name] for name in sizes & old.settings.keys() - asked.keys() - old.asked.keys()}
     settings = settings.model_copy(update={name: value for name, value in restored.items() if name not in OUTSIDE})
     return settings, settled, {name: value for name, value in asked.items() if name not in settled} | once_asked
-
-
-def _without_held_out(text: str, split: Split, source: str) -> str:
-    """A poet's collected works hold the held-out poems too, so their lines are left out of --pretrain-on."""
-
-    def letters(line: str) -> str:
-        return "".join(filter(str.isalnum, line)).casefold()
-
-    secret = {letters(line) for poem in split.held_out for line in poem.text.splitlines()}
-    secret = {line for line in secret if len(line.encode()) >= TELLING_LINE}
-    text = "".join(line for line in text.splitlines(keepends=True) if letters(line) not in secret)
-    if len(text) < MIN_CHARACTERS:
-        raise PoetError(f"{source} has too little text to pretrain on ({len(text)} characters); give a longer one.")
-    return text

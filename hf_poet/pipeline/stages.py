@@ -16,6 +16,7 @@ from hf_poet.pipeline.results import announce_finish, announce_stage, measured, 
 from hf_poet.poet import Poet, load
 from hf_poet.publish.exports import write_run_page
 from hf_poet.record import History, Report
+from hf_poet.run import Run
 from hf_poet.settings import Stage
 from hf_poet.training.course import Course
 from hf_poet.training.imitation import imitate
@@ -23,6 +24,8 @@ from hf_poet.training.pairs import Pair, given_pairs
 from hf_poet.training.ranks import Ranks
 
 TITLES = {"base": "Pretraining", "sft": "Fine-tuning on labels", "judged": "Learning from the judge"}
+# Nats a character. Guessing at random does far better, with any tokenizer.
+BLOWN_UP_LOSS = 50
 
 
 def carry_out(plan: Plan, console: Console) -> Poet:
@@ -50,7 +53,7 @@ def carry_out(plan: Plan, console: Console) -> Poet:
             ranks.by_main(lambda: _claim(plan, report, held))
             for stage in plan.stages:
                 _run_stage(stage, model, course, report, pairs)
-            ranks.by_main(lambda: write_run_page(run))
+            ranks.by_main(lambda: _finish(run, report))
         folder = run.path / plan.request.last
         with ranks.together():
             poet = load(folder)
@@ -69,12 +72,19 @@ def _claim(plan: Plan, report: Report, held: ExitStack) -> None:
     run.write_corpus(plan.corpus, plan.split)
 
 
+def _finish(run: Run, report: Report) -> None:
+    write_run_page(run)
+    run.write_report(report.model_copy(update={"overwriting": None}))
+
+
 def _run_stage(stage: Stage, model: PoetForCausalLM, course: Course, report: Report, pairs: Sequence[Pair]) -> None:
     began, run, ranks = time.perf_counter(), course.run, course.ranks
     course.console.say(f"\n{TITLES[stage]} ({stage}): {model.num_parameters():,} weights on {ranks}")
     try:
         history = _trained(stage, model.to(ranks.device), course, pairs)
         record = measured(model, course, stage, history, report, began)
+        if not record.held_out_loss < BLOWN_UP_LOSS:
+            raise DivergedError(stage)
     except DivergedError:
         # Its checkpoint leads only to the same end, and would keep the user from changing the rate.
         ranks.by_main(lambda: run.checkpoint(stage).unlink(missing_ok=True))

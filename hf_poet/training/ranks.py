@@ -1,6 +1,7 @@
 """Where training runs: its device, and the other processes of an `accelerate launch`."""
 
 import atexit
+import gc
 import os
 import socket
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +17,13 @@ from hf_poet.errors import PoetError
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+
+def _part() -> None:
+    """Gloo's threads abort the process if they outlive Python, and they live as long as any trainer's garbage."""
+    gc.collect()
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 class Ranks:
@@ -34,7 +42,7 @@ class Ranks:
         self.count: int = arguments.world_size
         self.main = self.index == 0
         if self.count > 1 and not joined:
-            atexit.register(arguments.distributed_state.destroy_process_group)
+            atexit.register(_part)
 
     def __str__(self) -> str:
         return self.device.type.upper() + (f", in {self.count} processes" if self.count > 1 else "")

@@ -1,0 +1,11 @@
+# accelerate launch recipes/dpo.py --config recipes/configs/dpo.yaml
+# The corpus, the model and the seed are those of the run in --out. null follows from the corpus and the judge.
+
+judge: [form]
+# A table of prompt, chosen and rejected, to learn from in place of the model's own attempts.
+pairs: null
+
+rounds: null
+attempts: null
+dpo_learning_rate: null
+loss_allowance: null

@@ -1,0 +1,38 @@
+"""A run saved in format 1: base and sft are finished, and the judge has had one round of two."""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+from runs.checks import WHOLE_RUN, assert_whole, names, weights
+from runs.saved_run import JUDGING, archive
+
+import hf_poet
+from hf_poet.run import Run
+
+
+@pytest.fixture
+def saved():
+    with tarfile.open(archive(1)) as file:
+        file.extractall(filter="data")
+    return Run(Path("run"))
+
+
+def test_it_opens_whole_and_its_models_give_the_figures_that_it_records(saved):
+    from hf_poet.evaluation import LossMeter
+
+    assert (saved.report().format, list(saved.report().stages)) == (1, ["base", "sft"])
+    assert_whole(saved.path)
+    for stage, record in saved.report().stages.items():
+        poet = hf_poet.load(saved.path / stage)
+        loss = LossMeter(poet.tokenizer, poet.split.held_out, prose=False)(poet.model)
+        assert loss == pytest.approx(record.held_out_loss, abs=1e-3)
+        assert len(poet.write(raw=True, n=2)) == 2
+
+
+def test_it_carries_on_from_its_checkpoint(saved, recipe):
+    before = weights(saved.path)
+    ended = recipe("dpo.py", "--out", saved.path, *JUDGING)
+    assert (ended.status, "carrying on from round 1" in ended.out) == (0, True)
+    assert names(saved.path) == WHOLE_RUN
+    assert before.items() < weights(saved.path).items()
