@@ -205,10 +205,14 @@ class PoetForCausalLM(PoetPreTrainedModel, GenerationMixin):
         use_cache: bool | None = None,
         logits_to_keep: int = 0,
         return_dict: bool | None = None,
+        live_rows: Tensor | None = None,
         **kwargs: Any,
     ) -> CausalLMOutputWithPast | tuple[Any, ...]:
+        """With `live_rows`, the inputs are only the rows that it marks, and the others get logits of zero."""
         body = self.transformer(input_ids, attention_mask, position_ids, cache, inputs_embeds, use_cache, **kwargs)
         logits = self.lm_head(body.last_hidden_state[:, -logits_to_keep:])
+        if live_rows is not None:
+            logits = logits.new_zeros(len(live_rows), *logits.shape[1:]).index_put((live_rows,), logits)
         loss = None
         if labels is not None:
             size = logits.shape[-1]
@@ -242,9 +246,13 @@ class PoetForCausalLM(PoetPreTrainedModel, GenerationMixin):
             return super().prepare_inputs_for_generation(
                 input_ids, attention_mask=attention_mask, inputs_embeds=inputs_embeds, **kwargs
             )
-        # Sliding moves every token to a new position, so nothing cached still holds.
-        mask = None if attention_mask is None else attention_mask[:, -size:]
-        return {"input_ids": input_ids[:, -size:], "attention_mask": mask, "use_cache": False, "logits_to_keep": 1}
+        # Sliding moves every token to a new position, so nothing cached still holds. That is too dear to spend on
+        # rows that have ended, which are being padded.
+        live = input_ids[:, -1] != self.config.vocab_size
+        live[0] |= ~live.any()
+        mask = None if attention_mask is None else attention_mask[live, -size:]
+        window = {"input_ids": input_ids[live, -size:], "attention_mask": mask, "live_rows": live}
+        return window | {"use_cache": False, "logits_to_keep": 1}
 
     def _get_stopping_criteria(self, generation_config: Any, *args: Any, **kwargs: Any) -> Any:
         criteria = super()._get_stopping_criteria(generation_config, *args, **kwargs)

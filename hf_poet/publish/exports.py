@@ -1,5 +1,6 @@
 """A poet in other shapes: the browser file, the page, stock GPT-2, and back from a browser file."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,8 @@ from hf_poet.publish.page import render_page
 from hf_poet.record import RECORD_FILE, Record
 from hf_poet.run import PAGE_FILE, Run, browser_file
 from hf_poet.settings import STAGES
+
+PAGE_MARK = b'name="generator" content="hf_poet"'
 
 Source = str | Path | Poet
 
@@ -47,7 +50,7 @@ def export(model: Source, out: str | Path, format: Literal["browser", "gpt2"] = 
     if format == "gpt2":
         export_gpt2(poet.model, poet.tokenizer, out, next(iter(poet.labels), ""))
     else:
-        _refuse_to_replace(out, b'"tensors"', "a browser model")
+        _refuse_to_replace(out, _is_browser_file, "a browser model")
         write_browser_file(browser_model(poet), out)
 
 
@@ -78,7 +81,7 @@ def page_of(model: Source) -> str:
 
 def write_page(model: Source, out: str | Path) -> None:
     """Write one HTML file in which the poet writes, with no server and no network."""
-    _refuse_to_replace(Path(out).expanduser(), b'name="generator" content="hf_poet"', "a poet's page")
+    _refuse_to_replace(Path(out).expanduser(), lambda path: PAGE_MARK in path.read_bytes(), "a poet's page")
     write_text(Path(out).expanduser(), page_of(model))
 
 
@@ -105,7 +108,15 @@ def _page(files: dict[str, BrowserModel], record: Record) -> str:
     )
 
 
-def _refuse_to_replace(path: Path, mark: bytes, kind: str) -> None:
+def _is_browser_file(path: Path) -> bool:
+    try:
+        read_browser_file(path)
+    except PoetError:
+        return False
+    return True
+
+
+def _refuse_to_replace(path: Path, is_ours: Callable[[Path], bool], kind: str) -> None:
     """A slip in --out must not cost the user their poems."""
-    if path.is_dir() or (path.is_file() and path.stat().st_size and mark not in path.read_bytes()):
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
         raise PoetError(f"{path} already exists and is not {kind}; give the name of a new file as --out.")

@@ -10,7 +10,8 @@ from torch import Tensor
 
 PAGE = 32
 
-# The keys and values of prompts that are padded on the right, each (rows, heads, columns, head size).
+# The keys and values of the distinct prompts, padded on the right: each is (prompts, heads, columns, head size).
+# `sources` gives each row's prompt.
 Layers = Sequence[tuple[Tensor, Tensor]]
 
 
@@ -48,11 +49,11 @@ def _shed(rows: Tensor, movers: list[int], gaps: list[int], left: int) -> Tensor
 class RowCache(SamplingCache):
     """For a GPU, and for a few rows."""
 
-    def __init__(self, layers: Layers, lengths: Tensor, more: int) -> None:
-        rows, heads, filled, size = layers[0][0].shape
+    def __init__(self, layers: Layers, sources: Tensor, lengths: Tensor, more: int) -> None:
+        _, heads, filled, size = layers[0][0].shape
         super().__init__(layers, lengths, filled + more)
-        self.store = layers[0][0].new_empty(rows, 2 * len(layers), heads, filled + more, size)
-        self.store[..., :filled, :] = torch.stack([part for layer in layers for part in layer], dim=1)
+        self.store = layers[0][0].new_empty(len(sources), 2 * len(layers), heads, filled + more, size)
+        self.store[..., :filled, :] = torch.stack([part for layer in layers for part in layer], dim=1)[sources]
 
     def advance(self) -> Tensor:
         self._new = self.store.narrow(3, self.filled, 1).unbind(1)
@@ -76,28 +77,33 @@ class PagedCache(SamplingCache):
 
     Both products are weighted sums of short vectors, which `embedding_bag` adds up as fast as memory delivers them:
     a page of scores sums that page's transposed keys, weighted by the query, and the result sums the values,
-    weighted by the scores. Rows are found by index, so shedding one moves no keys or values.
+    weighted by the scores. Pages are found by index, so shedding a row moves no keys or values, and rows with one
+    prompt share its full pages.
     """
 
-    def __init__(self, layers: Layers, lengths: Tensor, more: int) -> None:
-        rows, self.heads, filled, self.size = layers[0][0].shape
-        pages = -(-(filled + more) // PAGE)
+    def __init__(self, layers: Layers, sources: Tensor, lengths: Tensor, more: int) -> None:
+        prompts, self.heads, filled, self.size = layers[0][0].shape
+        rows, pages = len(sources), -(-(filled + more) // PAGE)
         super().__init__(layers, lengths, pages * PAGE)
         self.mask[..., filled:] = -torch.inf
-        self.slots = torch.arange(rows)
+        self.slots, self.sources, self.shared = torch.arange(rows), sources.clone(), filled // PAGE
         # numpy's zeros cost nothing until they are touched, and come in huge pages.
         store = torch.from_numpy(np.zeros((2, len(layers), pages, rows, self.heads, self.size * PAGE), np.float32))
         self.keys = store[0].unflatten(-1, (self.size, PAGE)).unbind()
         self.values = store[1].unflatten(-1, (PAGE, self.size)).unbind()
         for keys, values, read in zip(self.keys, self.values, layers, strict=True):
             for page, (k, v) in enumerate(zip(*(part.split(PAGE, dim=2) for part in read), strict=True)):
-                keys[page, ..., : k.shape[2]], values[page, :, :, : v.shape[2]] = k.mT, v
+                if page < self.shared:
+                    keys[page, :prompts], values[page, :prompts] = k.mT, v
+                else:
+                    keys[page, ..., : k.shape[2]], values[page, :, :, : v.shape[2]] = k.mT[sources], v[sources]
         self._index(-(-filled // PAGE))
 
     def _index(self, pages: int) -> None:
         """Where each row's vectors lie in the pages in use: (rows, heads, pages, vectors)."""
-        row_heads = self.slots[:, None] * self.heads + torch.arange(self.heads)
-        blocks = (row_heads[..., None] + torch.arange(pages) * len(self.keys[0][0]) * self.heads).int()[..., None]
+        page, rows = torch.arange(pages), self.keys[0].shape[1]
+        owners = page * rows + torch.where(page < self.shared, self.sources[:, None], self.slots[:, None])
+        blocks = (owners[:, None] * self.heads + torch.arange(self.heads)[:, None]).int()[..., None]
         self.key_ids, self.value_ids = (blocks * n + torch.arange(n, dtype=torch.int32) for n in (self.size, PAGE))
 
     def advance(self) -> Tensor:
@@ -118,8 +124,8 @@ class PagedCache(SamplingCache):
 
     def shed(self, movers: list[int], gaps: list[int], left: int) -> None:
         super().shed(movers, gaps, left)
-        indexes = self.slots, self.key_ids, self.value_ids
-        self.slots, self.key_ids, self.value_ids = (_shed(rows, movers, gaps, left) for rows in indexes)
+        indexes = self.slots, self.sources, self.key_ids, self.value_ids
+        self.slots, self.sources, self.key_ids, self.value_ids = (_shed(ids, movers, gaps, left) for ids in indexes)
 
 
 def _weighted_sums(vectors: Tensor, ids: Tensor, weights: Tensor, each: int) -> Tensor:

@@ -31,8 +31,8 @@ class Reader:
         self.first_logits = model.lm_head(hidden[sources, lengths - 1])
         if read is not None:
             paged = self.device.type == "cpu" and hidden.dtype == torch.float32 and len(prompts) >= FEWEST_PAGED_ROWS
-            layers = [(layer.keys[sources], layer.values[sources]) for layer in read.layers]
-            self.cache = (PagedCache if paged else RowCache)(layers, lengths, more)
+            layers = [(layer.keys, layer.values) for layer in read.layers]
+            self.cache = (PagedCache if paged else RowCache)(layers, sources, lengths, more)
             self._body, self._head = self._direct(body), self._direct(model.lm_head).forward
 
     def logits_after(self, tokens: list[int]) -> Tensor:

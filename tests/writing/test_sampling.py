@@ -46,13 +46,24 @@ def test_rows_that_finish_at_different_times_equal_generate(rows):
     assert not all(draft.finished for draft in drafts)
 
 
+def test_generate_does_not_slide_the_rows_that_have_ended():
+    model, tokenizer = poet(prose=True)
+    prompts = ragged(model, 4, longest=20)
+    first = generated(model, tokenizer, prompts, 1)[0]
+    model.config.endings, slid = [[prompts[0][-1], *first]], []
+    model.transformer.register_forward_hook(lambda _, __, output: slid.append(len(output.last_hidden_state)))
+    written = generated(model, tokenizer, prompts, 20)
+    assert slid[0] == 4 and slid[-1] == sum(len(row) == 20 for row in written) < 4
+    assert written == [draft.written for draft in Sampler(model, temperature=0)(prompts, 20)]
+
+
 @few_and_many_rows
 @pytest.mark.parametrize("width", [16, 24])
 @torch.inference_mode()
 def test_logits_stay_the_models_own_across_pages_and_as_rows_leave(rows, width):
     model, _ = poet(block_size=100, n_embd=width)
     texts = ragged(model, rows - 1, longest=35)
-    texts.append([*texts[2]])
+    texts.insert(3, texts[-1])
     reader = Reader(model, texts, 64)
     found = reader.first_logits
     for step in range(64):
