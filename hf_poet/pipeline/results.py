@@ -80,8 +80,10 @@ def announce_stage(record: Record, console: Console) -> None:
         console.say(f"  {note}")
     summary = f"held-out loss {record.held_out_loss:.3f} nats a character"
     if record.figures:
-        before = f", from {record.history.rounds[0].pass_rate:.0%}" if record.history.rounds else ""
-        summary += f"; {record.figures.pass_rate:.0%} of its poems pass the judge{before}"
+        summary += f"; {record.figures.pass_rate:.0%} of its poems pass the judge"
+        if rounds := record.history.rounds:
+            # Two samples from the same weights differ by luck alone.
+            summary += ", as before" if rounds[0].kept else f", from {rounds[0].pass_rate:.0%}"
     console.say(f"  {record.stage}: {summary} ({record.seconds:.0f} s)")
 
 

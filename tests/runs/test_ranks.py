@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 from runs import mishaps, processes
 from runs.checks import WHOLE_RUN, assert_refused, assert_whole, names
-from tiny import flags
+from tiny import couplets, flags
 
 from hf_poet.run import Run
 from hf_poet.training.course import SPECIMEN_DRAWS
@@ -58,6 +58,17 @@ def test_the_loss_is_that_of_one_process_at_the_same_total_batch(shared, unbroke
         return [step.held_out_loss for step in steps]
 
     assert losses(shared[0]) == pytest.approx(losses(Run(unbroken[0])), abs=0.02)
+
+
+@pytest.mark.parametrize("batch_tokens", [16, 512])
+def test_work_that_does_not_divide_by_two_is_still_shared(batch_tokens, poems_file, tmp_path):
+    """A batch of one row, an odd number of attempts, and three pairs for each step of a round."""
+    from hf_poet.training.judging import STEPS_A_ROUND
+
+    pairs = [{"prompt": label, "chosen": text, "rejected": "#"} for label, text in couplets(3 * STEPS_A_ROUND)]
+    (tmp_path / "pairs.json").write_text(json.dumps(pairs))
+    arguments = [poems_file, *SHORT, "--pairs", "pairs.json", "--attempts", 9, "--batch-tokens", batch_tokens]
+    assert [(rank.status, rank.err) for rank in processes.two_ranks("dpo.py", arguments, tmp_path)] == [(0, "")] * 2
 
 
 def test_a_judge_that_raises_in_one_rank_stops_both(poems_file, tmp_path):

@@ -38,7 +38,7 @@ def accented(tmp_path):
 def test_a_run_says_how_it_goes_and_leaves_only_its_folder(unbroken, poems_file):
     folder, ended = unbroken
     assert (ended.status, ended.err) == (0, "")  # With no network, too.
-    for words in ("150 poems", "Judge form", "step 12 of 12: held-out loss", "pass the judge, from", "write run"):
+    for words in ("150 poems", "Judge form", "step 12 of 12: held-out loss", "pass the judge, ", "write run"):
         assert words in ended.out
     assert (names(folder.parent), names(folder)) == ({"run"}, WHOLE_RUN)
     assert_whole(folder)
