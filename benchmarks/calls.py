@@ -22,7 +22,7 @@ def read(corpus: str) -> Work:
 
 def write(run: str, count: str, *switches: str) -> Work:
     poet = hf_poet.load(run)
-    return lambda seed: poet.write(n=int(count), seed=seed, **dict.fromkeys(switches, True))
+    return lambda seed: poet.write(None, n=int(count), seed=seed, **dict.fromkeys(switches, True))
 
 
 def _in_batches(poet: "hf_poet.Poet", count: str, batch: str, write_batch: Callable[[list[str]], object]) -> Work:

@@ -1,6 +1,6 @@
 """Time each feature through each interface, on a small and a large input, and print a Markdown table.
 
-python benchmarks/run.py                                  everything, which trains four poets or more
+python benchmarks/run.py                                  everything, which trains seven poets
 python benchmarks/run.py write eval --run runs/thirukkural --sizes small
 python benchmarks/run.py train --corpus poems.txt --notebook 900
 

@@ -10,6 +10,8 @@ from transformers import PreTrainedTokenizerBase
 
 from hf_poet.corpus import Split
 from hf_poet.errors import PoetError
+from hf_poet.formats.browser import read_browser_file
+from hf_poet.formats.convert import from_browser
 from hf_poet.judges import Panel, Spec, build_panel, is_builtin
 from hf_poet.loading import load_model, load_tokenizer, locate
 from hf_poet.model import PoetForCausalLM
@@ -95,17 +97,23 @@ def tokenizer_of(source: str | Path) -> PreTrainedTokenizerBase:
     return load_tokenizer(_past_run(source))
 
 
+def _from_file(path: Path) -> tuple[PoetForCausalLM, PreTrainedTokenizerBase]:
+    file = read_browser_file(path)
+    model, tokenizer = from_browser(file)
+    if file.prose:
+        model.config.endings = None
+    return model, tokenizer
+
+
 def load(source: str | Path) -> Poet:
     """From a run folder, a model folder, a browser JSON file or a Hub id."""
     path = locate(_past_run(source))
-    model, tokenizer = load_model(path)
+    model, tokenizer = load_model(path) if path.is_dir() else _from_file(path)
     folder = (path if path.is_dir() else path.parent).resolve()
     record = Record.read(folder / RECORD_FILE) if (folder / RECORD_FILE).is_file() else None
     if record and not path.is_dir() and path.name not in record.files:
         record = None
     if not record:
         return Poet(Path(source).resolve().stem, model, tokenizer, path=path)
-    if record.corpus.prose:
-        model.config.endings = None  # A browser file cannot say so itself.
     run = Run(folder.parent)
     return Poet(record.corpus.name, model, tokenizer, record, path, run if run.holds(record) else None)

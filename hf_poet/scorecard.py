@@ -32,7 +32,8 @@ def evaluate(model: str | Path | Poet, **options: Any) -> dict[str, Any]:
     else:
         run = Run(Path(model).expanduser())
         poets = [load(run.path / stage) for stage in run.finished()] or [load(model)]
-    last, notes = poets[-1], []
+    last = poets[-1]
+    notes: list[str] = []
     prose = not last.model.config.endings
     split = _split(last, asked, prose, notes)
     panel = last.panel(asked.judge, split.train if split else None)

@@ -60,7 +60,7 @@ class Shape(_Record):
 
 @dataclass(eq=False)
 class BrowserModel:
-    """`weights` are float32, under the format's tensor names."""
+    """`weights` are float32, under the format's tensor names. A `prose` model writes on past blank lines."""
 
     config: Shape
     vocab: list[str]
@@ -68,6 +68,7 @@ class BrowserModel:
     name: str
     loss: list[dict[str, Any]] = field(default_factory=list)
     samples: dict[str, str] = field(default_factory=dict)
+    prose: bool = False
 
 
 class _Tensor(_Record):
@@ -134,6 +135,7 @@ class _File(_Record):
     name: str = ""
     loss: list[_LossPoint] = []
     samples: dict[str, str] = {}
+    prose: bool = False
 
     @model_validator(mode="after")
     def _vocab_is_an_alphabet(self) -> Self:
@@ -192,7 +194,7 @@ def read_browser_file(path: Path | str) -> BrowserModel:
     except ValueError as error:
         raise PoetError(f"{path} is not a usable browser model: {_cause(error)}; export or copy it again.") from None
     loss = [point.model_dump() for point in file.loss]
-    return BrowserModel(file.config, file.vocab, weights, file.name or path.stem, loss, file.samples)
+    return BrowserModel(file.config, file.vocab, weights, file.name or path.stem, loss, file.samples, file.prose)
 
 
 def _check_size(raw: bytes) -> None:
@@ -211,6 +213,7 @@ def to_json(model: BrowserModel) -> str:
         "name": model.name,
         "loss": model.loss,
         "samples": model.samples,
+        "prose": model.prose,
     }
     try:
         tensors = {name: _Tensor.encode(name, values) for name, values in model.weights.items()}

@@ -29,6 +29,7 @@ def _poet(source: Source) -> Poet:
 def browser_model(poet: Poet) -> BrowserModel:
     """The model as it is now, with the story of its training where that is known."""
     file = to_browser(poet.model, poet.tokenizer, "sft" if poet.model.config.labelled else "base")
+    file.prose = not poet.model.config.endings
     if poet.record:
         history = poet.record.history
         loss = [point.model_dump() for point in history.loss]
@@ -38,7 +39,8 @@ def browser_model(poet: Poet) -> BrowserModel:
         [browser_file(poet.path, stage) for stage in STAGES] if poet.path and poet.path.is_dir() else [poet.path]
     )
     if origin := next((path for path in candidates if path and path.is_file()), None):
-        return replace(read_browser_file(origin), config=file.config, vocab=file.vocab, weights=file.weights)
+        story = read_browser_file(origin)
+        return replace(file, name=story.name, loss=story.loss, samples=story.samples)
     return file
 
 
@@ -76,7 +78,7 @@ def page_of(model: Source) -> str:
     file = browser_model(poet)
     if poet.record:
         return _page({file.name: file}, poet.record)
-    return render_page({file.name: file}, title=poet.name, prose=not poet.model.config.endings)
+    return render_page({file.name: file}, title=poet.name, prose=file.prose)
 
 
 def write_page(model: Source, out: str | Path) -> None:

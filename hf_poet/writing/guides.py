@@ -28,7 +28,7 @@ class RealWords:
 
     def without_stub(self, text: str) -> str:
         """Text that was cut off may stop inside a word."""
-        *_, last = None, *WORD.finditer(text)
+        last = max(WORD.finditer(text), key=lambda word: word.start(), default=None)
         return text[: last.start()].rstrip() if last and last[0] not in self.lexicon else text
 
     def _allows(self, ids: tuple[int, ...]) -> bool:
