@@ -35,6 +35,9 @@ class Examples:
         edges = lengths.cumsum()
         return cls(ids, edges[::2] - lengths[::2], edges[::2], edges[1::2])
 
+    def __getitem__(self, which: np.ndarray) -> "Examples":
+        return Examples(self.ids, self.starts[which], self.bodies[which], self.ends[which])
+
     def __add__(self, other: "Examples") -> "Examples":
         edges = ((self.starts, other.starts), (self.bodies, other.bodies), (self.ends, other.ends))
         return Examples(np.append(self.ids, other.ids), *(np.append(a, b + len(self.ids)) for a, b in edges))

@@ -40,7 +40,7 @@ def _setting(stage: Stage | None, description: str, default: Any = None, **limit
 
 class Settings(ReadOptions):
     out: Place | None = _setting(None, "The run folder; by default runs/ and the corpus's name.")
-    overwrite: bool = _setting(None, "Delete the run that is in the folder, and start again.", False)
+    overwrite: bool = _setting(None, "Replace the run in the folder; a recipe keeps the stages before it.", False)
     stages: Annotated[tuple[Stage, ...], BeforeValidator(_listed)] = _setting(
         None, "Where to stop: base, or base,sft. Earlier stages run if they have not yet.", STAGES, min_length=1
     )
@@ -82,7 +82,7 @@ class Settings(ReadOptions):
     dpo_learning_rate: float | None = _setting("judged", "The peak rate of the judge stage.", gt=0)
     beta: float = _setting("judged", "DPO's beta: higher stops sooner on a pair already learned.", 0.3, gt=0)
     dpo_weight: float = _setting("judged", "The weight of the DPO term; 0 switches it off.", 1.0, ge=0)
-    anchor_weight: float = _setting("judged", "The weight of the loss on real poems.", 3.0, ge=0)
+    anchor_weight: float = _setting("judged", "The weight of the loss on real poems.", 10.0, ge=0)
     loss_allowance: float | None = _setting("judged", "How far held-out loss may rise, in nats a character.", ge=0)
 
     @field_validator("stages")

@@ -10,6 +10,7 @@ from hf_poet.examples import IGNORED, Examples, cut, groups
 
 # Matrix kernels are built for each new shape, so widths are rounded up to keep them few.
 WIDTH_STEP = 8
+ROAM = .8
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,10 @@ class Windows:
 
 @dataclass(frozen=True)
 class Batches:
-    """`phases` are (steps, longest window). `unlabelled` is the share of poems shown without their label."""
+    """`phases` are (steps, longest window). `unlabelled` is the share of poems shown without their label.
+
+    `noise` is the share of inputs swapped for others, among the ids that are `swappable`.
+    """
 
     examples: Examples
     phases: Sequence[tuple[int, int]]
@@ -35,6 +39,7 @@ class Batches:
     block_size: int
     unlabelled: float
     noise: float
+    swappable: np.ndarray
     seed: Sequence[int]
 
     @property
@@ -65,7 +70,9 @@ class Batches:
         drift = (starts - examples.starts) * random.uniform(-0.5, 1.5, len(spans)).clip(0, 1)
         positions = firsts - starts[which] + drift[which].astype(np.int64)
         spare = self.block_size - lengths
-        positions = np.where(positions <= spare, positions, random.integers(spare + 1))
+        # Short windows roam, or the model would learn each poem's letters by their positions.
+        roams = (positions > spare) | ((spans[which] > size) & (random.random(len(which)) < ROAM))
+        positions = np.where(roams, random.integers(spare + 1), positions)
 
         windows = Windows(which, firsts, lengths, positions)
         widths = self._width(lengths)
@@ -86,7 +93,8 @@ class Batches:
         if self.noise:
             random = np.random.default_rng([*self.seed, step])
             swapped = (random.random(clean.shape) < self.noise) & (targets != IGNORED)
-            inputs = np.where(swapped, examples.ids[random.integers(len(examples.ids), size=clean.shape)], clean)
+            others = examples.ids[random.integers(len(examples.ids), size=clean.shape)]
+            inputs = np.where(swapped & self.swappable[clean] & self.swappable[others], others, clean)
         return {
             "inputs": inputs,
             "clean": clean,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import category
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
@@ -11,8 +12,9 @@ from hf_poet.console import Console
 from hf_poet.corpus import Split
 from hf_poet.evaluation import LossMeter, Yardstick
 from hf_poet.examples import Examples
-from hf_poet.judges import Panel, Verdict
+from hf_poet.judges import Novel, Panel, Verdict
 from hf_poet.model import PoetForCausalLM
+from hf_poet.model.tokens import pieces
 from hf_poet.poem import Poem
 from hf_poet.record import CorpusFacts
 from hf_poet.run import Run
@@ -25,6 +27,7 @@ from hf_poet.writing.sampling import Sampler
 
 # So that a fine-tuned poet can still write when it is given no label.
 UNLABELLED_SHARE = 0.1
+MOST_ANCHORS = 20_000
 SPECIMEN_TOKENS = 160
 SPECIMEN_DRAWS = 2
 
@@ -59,14 +62,31 @@ class Course:
     def yardstick(self) -> Yardstick:
         return Yardstick(self.split.train)
 
+    @cached_property
+    def _approved(self) -> Examples:
+        """The real poems that the judge would pass, if most would: the others would teach what it forbids."""
+        assert self.panel, "prose has no judge"
+        rules, poems = [judge for judge in self.panel.judges if not isinstance(judge, Novel)], self.split.train
+        which = np.random.default_rng(0).permutation(len(poems))[:MOST_ANCHORS]
+        passed = which[[all(rule(poems[index].text, poems[index].label) for rule in rules) for index in which]]
+        return self.examples[passed if 2 * len(passed) > len(which) else which]
+
+    @cached_property
+    def _letters(self) -> np.ndarray:
+        """Whether each id is part of a word. Noise leaves the others alone, since a form is counted by them."""
+        return np.array([all(category(c)[0] in "LMN" for c in piece) for piece in pieces(self.tokenizer)])
+
     def seed(self, stage: Stage, *purpose: int) -> tuple[int, ...]:
         return self.settings.seed, STAGES.index(stage), *purpose
 
     def batches(self, stage: Stage, phases: Sequence[tuple[int, int]], seed: Sequence[int]) -> Batches:
-        examples = self.examples + self.extra if self.extra and stage == "base" else self.examples
+        examples = self._approved if stage == "judged" else self.examples
+        if self.extra and stage == "base":
+            examples += self.extra
         unlabelled = 1.0 if stage == "base" else UNLABELLED_SHARE
         sized = self.sized
-        return Batches(examples, phases, sized.batch_tokens, sized.block_size, unlabelled, sized.input_noise, seed)
+        noise = 0 if stage == "judged" else sized.input_noise
+        return Batches(examples, phases, sized.batch_tokens, sized.block_size, unlabelled, noise, self._letters, seed)
 
     def try_out(self, model: PoetForCausalLM, count: int, seed: Sequence[int], per_label: int = 1) -> list[Judged]:
         """Fresh attempts and their verdicts, with `per_label` in a row for each label."""

@@ -21,6 +21,8 @@ from hf_poet.training.speed import autocast
 from hf_poet.training.stepping import Stepping
 from hf_poet.training.student import Student
 
+PD = False
+AD = False
 CHOSEN_WEIGHT = float(os.environ.get("CW", 0))
 PAIRS_A_STEP = int(os.environ.get("PS", 16))
 # A step's pairs may hold this many times the tokens of its real poems.
@@ -52,6 +54,7 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
         )
         self.processing_class = None  # Or each round would write the tokenizer's ids over the model's.
         self.course = course
+        self.dropouts = [layer for layer in model.modules() if isinstance(layer, torch.nn.Dropout)]
         self.anchor = Student(model, course.tokenizer, course.ranks)
         self.losses: list[torch.Tensor] = []
 
@@ -64,10 +67,16 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
     def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], **kwargs: Any) -> torch.Tensor:
         real = inputs.pop("real")
         with autocast(self.model.device):
+            self._dropout(PD)
             preference = super().compute_loss(model, inputs, **kwargs)
+            self._dropout(AD)
         loss = preference + self.course.settings.anchor_weight * self.anchor(**real)["loss"]
         self.losses.append(loss.detach())
         return loss
+
+    def _dropout(self, on: bool) -> None:
+        for layer in self.dropouts:
+            layer.training = on
 
     def round(
         self, pairs: Sequence[Pair], rates: list[float], seed: Sequence[int], seed_dropout: Callable[..., None]
@@ -93,6 +102,7 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
         random, ranks = np.random.default_rng(seed), self.course.ranks
         affordable = PAIR_TOKENS * self.course.sized.batch_tokens // (2 * sum(map(len, pairs)) // len(pairs))
         hand = max(ranks.count, min(PAIRS_A_STEP, affordable, -(-len(pairs) // steps)))
+        hand += -hand % ranks.count  # TRL gathers each pair's rewards, which crashes or hangs on unequal shares.
         drawn = sorted((pairs[index] for index in np.resize(random.permutation(len(pairs)), steps * hand)), key=len)
         return [
             drawn[step * hand : (step + 1) * hand][ranks.index :: ranks.count] for step in random.permutation(steps)

@@ -24,6 +24,8 @@ FLAT_SHARE = 0.2
 MEASUREMENTS = 10
 MEASURED_TOKENS = 8192
 SHORT_WINDOW = 64
+FZ = 0
+SH = 90
 
 
 class ImitationTrainer(Stepping, Trainer):
@@ -99,9 +101,10 @@ def imitate(model: PoetForCausalLM, course: Course, stage: Stage) -> History:
     model.config.labelled = stage != "base"
     size = sized.block_size
     short = stage == "base" and not course.facts.prose and size > 4 * SHORT_WINDOW
-    phases = [(steps * 9 // 10, SHORT_WINDOW), (steps - steps * 9 // 10, size)] if short else [(steps, size)]
+    phases = [(steps * SH // 100, SHORT_WINDOW), (steps - steps * SH // 100, size)] if short else [(steps, size)]
     batches = course.batches(stage, phases, course.seed(stage))
 
+    model.transformer.pos_emb.weight.requires_grad_(not FZ)
     student = Student(model, course.tokenizer, ranks, counting=not course.facts.prose)
     optimizer = optimizer_for(student, sized, rate)
     state = Checkpoint(course.run.checkpoint(stage), student, optimizer, ranks)

@@ -19,13 +19,15 @@ from hf_poet.training.stepping import repeatably
 from hf_poet.writing.sampling import Sampler
 
 ATTEMPTS_A_LABEL = 4
+DWD = 1
+FP = 0
 STEPS_A_ROUND = int(os.environ.get("SR", 16))
 MEASURED_TOKENS = 16_384
 ROUNDS = {"quick": 2, "default": 6, "best": 24}
 # A judge that most attempts fail gets more rounds, and may cost more held-out loss.
 HARD_BELOW, HARD_ROUNDS = 0.5, 6
 LOSS_ALLOWANCE, HARD_LOSS_ALLOWANCE = 0.025, 0.07
-KNOWN_WORDS_ALLOWANCE = 0.02
+KNOWN_WORDS_ALLOWANCE = 1
 LEAST_VARIETY = 0.93
 NO_GAIN = "so judged keeps the fine-tuned weights."
 
@@ -34,8 +36,9 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
     """Train `model` in place. With `given` pairs the judge only measures, and the last harmless round is kept."""
     settings, console = course.settings, course.console
     optimizer = optimizer_for(model, course.sized, course.sized.dpo_learning_rate)
+    for g in optimizer.param_groups: g["weight_decay"] *= DWD
     trainer = AnchoredDPOTrainer(model, course, optimizer)
-    state = Checkpoint(course.run.checkpoint("judged"), model, optimizer, course.ranks.main)
+    state = Checkpoint(course.run.checkpoint("judged"), model, optimizer, course.ranks)
     if state.resume():
         console.say(f"  carrying on from round {len(state.history.rounds)}")
     history, rounds = state.history, state.history.rounds
@@ -59,10 +62,11 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
             if os.environ.get("DBG"):
                 print(this, bar.format_dict["elapsed"], flush=True)
 
-            pairs = (given or _pairs(model, course, judged, seed)) if number < last else []
+            pairs = (list(given) or _pairs(model, course, judged, seed)) if number < last else []
             if not pairs:
                 break
             this.pairs = len(pairs)
+            trainer.loss_weights[0] = settings.dpo_weight * (1.01 - this.pass_rate) ** FP
             progress = (number + np.arange(STEPS_A_ROUND) / STEPS_A_ROUND) / last
             rates = np.minimum(1 - progress, (history.steps + 1 + np.arange(STEPS_A_ROUND)) / 4).tolist()
             if not math.isfinite(trainer.round(pairs, rates, seed, seed_dropout)):

@@ -11,7 +11,7 @@ from hf_poet.sizing import Sized
 from hf_poet.training.speed import matmul_dtype
 
 MOMENTUM = 0.9
-ADAMW_SHARE_OF_RATE = 0.25
+ADAMW_SHARE_OF_RATE = 0.35
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:

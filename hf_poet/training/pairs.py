@@ -15,6 +15,11 @@ from hf_poet.preferences import Preference
 from hf_poet.training.course import Judged
 from hf_poet.writing.sampling import Sampler
 
+# A fault is often certain some tokens before it shows, so where no branch avoids it the next start further back.
+BRANCH_LENGTHS = (1, 2, 4, 8)
+BRANCHES = 6
+LOOK_AHEAD = 2
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -29,7 +34,7 @@ class Pair:
 def pairs_at_faults(
     failures: Sequence[Judged], sampler: Sampler, tokenizer: PreTrainedTokenizerBase, panel: Panel
 ) -> list[Pair]:
-    """Each pair shares an attempt up to the token that lost it, and sets against that token one that would not have.
+    """Each pair shares an attempt up to just before its fault, and sets against the fault a branch that avoids it.
 
     Two whole poems differ everywhere, so DPO has to guess what the judge minded. Here it cannot be in doubt.
     """
@@ -41,18 +46,27 @@ def pairs_at_faults(
         poem, ended, _ = f"\n{text}".partition(ENDING)
         return (panel(poem[1:], label).fault_at if ended else panel.first_fault(text, label)) is None
 
-    prompts, lost = [], []
+    lost = []
     for attempt, _ in failures:
         ids, given = attempt.draft.prompt + attempt.draft.written, len(attempt.draft.prompt)
         at = bisect_left(range(len(ids)), True, lo=given, key=lambda at: not can_pass(ids[: at + 1]))  # noqa: B023
         if at < len(ids):
-            prompts.append(ids[:at])
-            lost.append(ids[at])
-    sampler.guide = lambda ids, token: can_pass([*ids, token])
-    mended = zip(sampler(prompts, 1), lost, strict=True)
-    return [
-        Pair(draft.prompt, draft.written, [token]) for draft, token in mended if can_pass(draft.prompt + draft.written)
-    ]
+            lost.append((ids[: at + 1], given))
+
+    pairs = []
+    for length in BRANCH_LENGTHS:
+        prompts = [ids[: max(given, len(ids) - length)] for ids, given in lost]
+        drafts = sampler([prompt for prompt in prompts for _ in range(BRANCHES)], length + LOOK_AHEAD, slide=False)
+        unmended = []
+        for index, ((ids, given), prompt) in enumerate(zip(lost, prompts, strict=True)):
+            branches = (draft.written for draft in drafts[index * BRANCHES : (index + 1) * BRANCHES])
+            rejected = ids[len(prompt) :]
+            if chosen := next((branch for branch in branches if can_pass(prompt + branch)), None):
+                pairs.append(Pair(prompt, chosen[: len(rejected)], rejected))
+            else:
+                unmended.append((ids, given))
+        lost = unmended
+    return pairs
 
 
 def whole_pairs(judged: Sequence[Judged]) -> list[Pair]:

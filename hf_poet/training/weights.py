@@ -9,7 +9,7 @@ from hf_poet.model import PoetConfig, PoetForCausalLM
 
 TOKEN_DEVIATION = 0.4
 POSITION_AMPLITUDE = 0.6
-LOOK_BACK_STRENGTH = 0.8
+LOOK_BACK_STRENGTH = 1.2
 
 
 @torch.no_grad()
