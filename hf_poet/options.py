@@ -9,7 +9,7 @@ from hf_poet.errors import PoetError
 
 def flag_for(field: str) -> str:
     # `from` cannot be a Python keyword argument.
-    return "--from" if field == "start_from" else "--" + field.replace("_", "-")
+    return {"start_from": "--from", "n": "-n"}.get(field, "--" + field.replace("_", "-"))
 
 
 class Options(BaseModel):

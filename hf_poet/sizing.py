@@ -21,7 +21,11 @@ class Effort(NamedTuple):
     attempts: int
 
 
-EFFORTS = {"quick": Effort(7, 1.1e11, 1, 256), "default": Effort(28, 4e12, 2, 512), "best": Effort(110, 1.6e13, 4, 1024)}
+EFFORTS = {
+    "quick": Effort(7, 1.1e11, 1, 256),
+    "default": Effort(28, 4e12, 2, 768),
+    "best": Effort(110, 1.6e13, 4, 2048),
+}
 # A GPU does this much more in the time that `best` may take.
 GPU_WORK = 25
 # Layers, width and heads.
@@ -100,7 +104,10 @@ def size_for(settings: Settings, material: Material) -> Sized:
     seen = min(effort.epochs * (2 if long else 1) * max(tokens, SMALL_CORPUS), work / weights)
     if large:
         seen = min(effort.epochs / 9 * tokens, 3 * work / weights)
-    batch = choose("batch_tokens", 128 * round(_between(max(0.9 * math.sqrt(seen), weights / 400), 512, 16_384) / 128) if not large else 1024)
+    batch = choose(
+        "batch_tokens",
+        128 * round(_between(max(0.9 * math.sqrt(seen), weights / 400), 512, 16_384) / 128) if not large else 1024,
+    )
     steps, epochs = seen / batch, seen / tokens
 
     base_share = 1 if material.prose else 0.7 if long else 0.35
@@ -116,15 +123,18 @@ def size_for(settings: Settings, material: Material) -> Sized:
     repetition = _between(math.log(epochs / 5, 6), 0, 2)
     choose("dropout", 0.1 if large else round(0.1 * repetition, 2))
     choose("input_noise", round(0.05 * max(0, repetition - 1), 2))
-    choose("weight_decay", 0.01 if large else round(0.05 + 0.15 * min(repetition, 1), 2))
+    choose("weight_decay", 0.01 if large else round(0.05 + (0.08 if long else 0.15) * min(repetition, 1), 2))
     choose("embedding_decay", 0.01 if large else round(0.1 + 0.4 * min(repetition, 1), 2))
 
     muon = choose("optimizer", "adamw" if large else "muon") == "muon"
-    rate = choose("learning_rate", 1e-4 if large else round((0.02 if muon else 0.003) * min(1, (128 / chosen["n_embd"]) ** 0.5), 5))
+    rate = choose(
+        "learning_rate",
+        1e-4 if large else round((0.02 if muon else 0.003) * min(1, (128 / chosen["n_embd"]) ** 0.5), 5),
+    )
     gently = long or material.extra_tokens or material.inherited
     choose("sft_learning_rate", rate / 2 if gently and not large else rate)
-    choose("dpo_learning_rate", rate / (10 if large else 16))
-    choose("attempts", 4 * int(_between(effort.attempts * 1e8 / (weights * context), 32, effort.attempts) / 4))
+    choose("dpo_learning_rate", rate / (10 if large else 12.5))
+    choose("attempts", 4 * int(_between(effort.attempts * 4e7 / (weights * context), 32, effort.attempts) / 4))
     return Sized(**chosen)
 
 

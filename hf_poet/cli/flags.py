@@ -30,7 +30,7 @@ def add_flags(parser: Any, options: type[Options], names: Iterable[str] | None =
             how = {"action": BooleanOptionalAction if options is Settings else "store_true"}
         elif name == "judge":
             how["action"] = "append"
-        spellings = ["-n"] if name == "n" else [flag_for(name)]
+        spellings = [flag_for(name)]
         parser.add_argument(*spellings, dest=name, default=SUPPRESS, help=text.replace("%", "%%"), **how)
 
 

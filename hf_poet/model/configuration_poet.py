@@ -15,6 +15,7 @@ class PoetConfig(PreTrainedConfig):
         endings: Runs of ids that end a poem, such as two newlines. Prose has none.
         never_written: Ids that are read but must not be sampled, such as the unknown word.
         labelled: Whether the model has been taught to answer a `# label` line.
+        counts_lines: Whether one head was set by hand to count lines. It matters only to further training.
     """
 
     model_type = "poet"
@@ -35,6 +36,7 @@ class PoetConfig(PreTrainedConfig):
     endings: list[list[int]] | None = None
     never_written: list[int] | None = None
     labelled: bool = False
+    counts_lines: bool = False
     use_cache: bool = True
     tie_word_embeddings: bool = False
     bos_token_id: int | None = None

@@ -14,7 +14,7 @@ from hf_poet.examples import Examples
 from hf_poet.loading import load_model
 from hf_poet.model import PoetConfig, PoetForCausalLM
 from hf_poet.model.assembly import rebuilt
-from hf_poet.model.tokens import rows_needed, token_settings
+from hf_poet.model.tokens import pieces, rows_needed, token_settings
 from hf_poet.options import flag_for
 from hf_poet.pipeline.planning import Plan
 from hf_poet.poem import Poem, prompt_for
@@ -23,6 +23,7 @@ from hf_poet.settings import Settings
 from hf_poet.sizing import Material, Sized, size_for
 from hf_poet.tokenizing import grow_alphabet, grow_context, train_tokenizer
 from hf_poet.training.course import Course
+from hf_poet.training.line_counter import reserve
 from hf_poet.training.ranks import Ranks
 from hf_poet.training.weights import new_model
 
@@ -48,6 +49,8 @@ def prepared(plan: Plan, ranks: Ranks, console: Console) -> tuple[PoetForCausalL
     changes = token_settings(tokenizer, corpus.prose) | {"dropout": sized.dropout}
     if model is None:
         model = new_model(_config(sized, changes), settings.seed)
+        if not corpus.prose:
+            reserve(model, pieces(tokenizer), split.train)
     elif not plan.builds_on:
         model = grow_context(model, sized.block_size)
         model = rebuilt(model, model.state_dict(), changes)

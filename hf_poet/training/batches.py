@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
+from unicodedata import category
 
 import numpy as np
 
@@ -10,7 +11,16 @@ from hf_poet.examples import IGNORED, Examples, cut, groups
 
 # Matrix kernels are built for each new shape, so widths are rounded up to keep them few.
 WIDTH_STEP = 8
-ROAM = .8
+ROAMING_SHARE = 0.8
+
+
+class Kinds:
+    """What each id is to a poem's form."""
+
+    def __init__(self, pieces: Sequence[str]) -> None:
+        self.newline = np.array(["\n" in piece for piece in pieces])
+        self.space = np.array([" " in piece for piece in pieces])
+        self.letters = np.array([all(category(character)[0] in "LMN" for character in piece) for piece in pieces])
 
 
 @dataclass(frozen=True)
@@ -30,7 +40,7 @@ class Windows:
 class Batches:
     """`phases` are (steps, longest window). `unlabelled` is the share of poems shown without their label.
 
-    `noise` is the share of inputs swapped for others, among the ids that are `swappable`.
+    `noise` is the share of letters swapped for others. Spaces and line ends stay, since a form is counted by them.
     """
 
     examples: Examples
@@ -39,7 +49,7 @@ class Batches:
     block_size: int
     unlabelled: float
     noise: float
-    swappable: np.ndarray
+    kinds: Kinds
     seed: Sequence[int]
 
     @property
@@ -66,12 +76,12 @@ class Batches:
         lengths = spans[which].clip(max=size)
         firsts = firsts.clip(starts[which], examples.ends[which] - 1 - lengths)
 
-        # A poem with no label stands at the start, as on the page, or anywhere that a label would leave it.
-        drift = (starts - examples.starts) * random.uniform(-0.5, 1.5, len(spans)).clip(0, 1)
+        # In pretraining a poem stands at the start, as on the page, or anywhere that a label would leave it.
+        drift = (starts - examples.starts) * random.uniform(-0.5, 1.5, len(spans)).clip(0, 1) * bare.all()
         positions = firsts - starts[which] + drift[which].astype(np.int64)
         spare = self.block_size - lengths
         # Short windows roam, or the model would learn each poem's letters by their positions.
-        roams = (positions > spare) | ((spans[which] > size) & (random.random(len(which)) < ROAM))
+        roams = (positions > spare) | ((spans[which] > size) & (random.random(len(which)) < ROAMING_SHARE))
         positions = np.where(roams, random.integers(spare + 1), positions)
 
         windows = Windows(which, firsts, lengths, positions)
@@ -88,16 +98,14 @@ class Batches:
 
     def _arrays(self, windows: Windows, step: int) -> dict[str, np.ndarray]:
         examples, width = self.examples, int(self._width(windows.lengths).max())
-        clean, targets = examples.windows(windows.which, windows.firsts, windows.lengths, width)
-        inputs = clean
+        inputs, targets = examples.windows(windows.which, windows.firsts, windows.lengths, width)
         if self.noise:
-            random = np.random.default_rng([*self.seed, step])
-            swapped = (random.random(clean.shape) < self.noise) & (targets != IGNORED)
-            others = examples.ids[random.integers(len(examples.ids), size=clean.shape)]
-            inputs = np.where(swapped & self.swappable[clean] & self.swappable[others], others, clean)
+            random, letters = np.random.default_rng([*self.seed, step]), self.kinds.letters
+            others = examples.ids[random.integers(len(examples.ids), size=inputs.shape)]
+            swapped = (random.random(inputs.shape) < self.noise) & (targets != IGNORED)
+            inputs = np.where(swapped & letters[inputs] & letters[others], others, inputs)
         return {
             "inputs": inputs,
-            "clean": clean,
             "targets": targets,
             "positions": (windows.positions[:, None] + np.arange(width)).clip(max=self.block_size - 1),
             "from_start": windows.firsts < examples.bodies[windows.which],

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from unicodedata import category
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
@@ -20,7 +19,7 @@ from hf_poet.record import CorpusFacts
 from hf_poet.run import Run
 from hf_poet.settings import STAGES, Settings, Stage
 from hf_poet.sizing import Sized
-from hf_poet.training.batches import Batches
+from hf_poet.training.batches import Batches, Kinds
 from hf_poet.training.ranks import Ranks
 from hf_poet.writing.attempts import Attempt, attempt, pick_labels
 from hf_poet.writing.sampling import Sampler
@@ -72,9 +71,8 @@ class Course:
         return self.examples[passed if 2 * len(passed) > len(which) else which]
 
     @cached_property
-    def _letters(self) -> np.ndarray:
-        """Whether each id is part of a word. Noise leaves the others alone, since a form is counted by them."""
-        return np.array([all(category(c)[0] in "LMN" for c in piece) for piece in pieces(self.tokenizer)])
+    def kinds(self) -> Kinds:
+        return Kinds(pieces(self.tokenizer))
 
     def seed(self, stage: Stage, *purpose: int) -> tuple[int, ...]:
         return self.settings.seed, STAGES.index(stage), *purpose
@@ -86,7 +84,7 @@ class Course:
         unlabelled = 1.0 if stage == "base" else UNLABELLED_SHARE
         sized = self.sized
         noise = 0 if stage == "judged" else sized.input_noise
-        return Batches(examples, phases, sized.batch_tokens, sized.block_size, unlabelled, noise, self._letters, seed)
+        return Batches(examples, phases, sized.batch_tokens, sized.block_size, unlabelled, noise, self.kinds, seed)
 
     def try_out(self, model: PoetForCausalLM, count: int, seed: Sequence[int], per_label: int = 1) -> list[Judged]:
         """Fresh attempts and their verdicts, with `per_label` in a row for each label."""

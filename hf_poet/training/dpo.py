@@ -1,7 +1,6 @@
 """TRL's `DPOTrainer`, fed with pairs that are already ids, and anchored to real poems."""
 
 import copy
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -21,24 +20,18 @@ from hf_poet.training.speed import autocast
 from hf_poet.training.stepping import Stepping
 from hf_poet.training.student import Student
 
-PD = False
-AD = False
-CHOSEN_WEIGHT = float(os.environ.get("CW", 0))
-PAIRS_A_STEP = int(os.environ.get("PS", 16))
+PAIRS_A_STEP = 16
 # A step's pairs may hold this many times the tokens of its real poems.
-PAIR_TOKENS = int(os.environ.get("PT", 3))
+PAIR_TOKENS = 3
 
 
 class AnchoredDPOTrainer(Stepping, DPOTrainer):
     """Plain DPO ruins a small model, so each step also pays the ordinary loss on a batch of real poems."""
 
     def __init__(self, model: PoetForCausalLM, course: Course, optimizer: torch.optim.Optimizer) -> None:
-        settings = course.settings
         arguments = course.ranks.arguments(
             DPOConfig,
-            beta=settings.beta,
-            loss_type=["sigmoid", "sft"],
-            loss_weights=[settings.dpo_weight, CHOSEN_WEIGHT],
+            beta=course.settings.beta,
             max_length=None,
             disable_dropout=False,
             pad_to_multiple_of=None,
@@ -55,7 +48,7 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
         self.processing_class = None  # Or each round would write the tokenizer's ids over the model's.
         self.course = course
         self.dropouts = [layer for layer in model.modules() if isinstance(layer, torch.nn.Dropout)]
-        self.anchor = Student(model, course.tokenizer, course.ranks)
+        self.anchor = Student(model, course.ranks)
         self.losses: list[torch.Tensor] = []
 
     def _prepare_dataset(self, dataset: Dataset, *args: Any) -> Dataset:
@@ -66,24 +59,31 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
 
     def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], **kwargs: Any) -> torch.Tensor:
         real = inputs.pop("real")
+        # Dropout would blur the comparison with the reference, but without it the real poems get learned by heart.
+        self._set_dropout(False)
         with autocast(self.model.device):
-            self._dropout(PD)
             preference = super().compute_loss(model, inputs, **kwargs)
-            self._dropout(AD)
+        self._set_dropout(True)
         loss = preference + self.course.settings.anchor_weight * self.anchor(**real)["loss"]
         self.losses.append(loss.detach())
         return loss
 
-    def _dropout(self, on: bool) -> None:
+    def _set_dropout(self, on: bool) -> None:
         for layer in self.dropouts:
             layer.training = on
 
     def round(
-        self, pairs: Sequence[Pair], rates: list[float], seed: Sequence[int], seed_dropout: Callable[..., None]
+        self,
+        pairs: Sequence[Pair],
+        rates: list[float],
+        caution: float,
+        seed: Sequence[int],
+        seed_dropout: Callable[[Sequence[int]], None],
     ) -> float:
-        """Take a step for each rate, against the weights as they are now. Returns the mean loss."""
+        """Take a step for each rate, against the weights as they are now, and return the mean loss."""
         put_back(self.ref_model, dict(self.model.named_parameters()))
         course = self.course
+        self.loss_weights = [course.settings.dpo_weight * caution]
         real = course.batches("judged", [(len(rates), course.sized.block_size)], seed).starting_at(0)
 
         def batches() -> Iterator[dict[str, Any]]:
@@ -96,6 +96,11 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
         with patch("trl.kernels.chunked_logprob._TRITON_AVAILABLE", False, create=True):
             self.take_steps(batches(), rates)
         return self.accelerator.reduce(torch.stack(self.losses).mean(), "mean").item()
+
+    def release(self) -> None:
+        """Undo what TRL did to the model."""
+        del self.model.forward
+        self.model.model_tags = None
 
     def _dealt(self, pairs: Sequence[Pair], steps: int, seed: Sequence[int]) -> list[list[Pair]]:
         """A hand of pairs for each step. Those in a hand are of like length, which saves padding."""

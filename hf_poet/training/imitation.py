@@ -13,8 +13,10 @@ from hf_poet.errors import DivergedError
 from hf_poet.model import PoetForCausalLM
 from hf_poet.record import History, LossPoint
 from hf_poet.settings import Stage
+from hf_poet.sizing import LONG_POEM
 from hf_poet.training.checkpoints import Checkpoint, copy_of, put_back
 from hf_poet.training.course import Course
+from hf_poet.training.line_counter import held, switch_on
 from hf_poet.training.optimizer import optimizer_for
 from hf_poet.training.stepping import Stepping, repeatably
 from hf_poet.training.student import Student
@@ -24,8 +26,7 @@ FLAT_SHARE = 0.2
 MEASUREMENTS = 10
 MEASURED_TOKENS = 8192
 SHORT_WINDOW = 64
-FZ = 0
-SH = 90
+SHORT_SHARE = 0.9
 
 
 class ImitationTrainer(Stepping, Trainer):
@@ -99,13 +100,15 @@ def imitate(model: PoetForCausalLM, course: Course, stage: Stage) -> History:
         (sized.base_steps, sized.learning_rate) if stage == "base" else (sized.sft_steps, sized.sft_learning_rate)
     )
     model.config.labelled = stage != "base"
-    size = sized.block_size
-    short = stage == "base" and not course.facts.prose and size > 4 * SHORT_WINDOW
-    phases = [(steps * SH // 100, SHORT_WINDOW), (steps - steps * SH // 100, size)] if short else [(steps, size)]
+    if stage == "sft":
+        switch_on(model, course.split.train)
+    # Long poems are mostly pretrained in short windows, which cost less and put more poems in a batch.
+    long = stage == "base" and not course.facts.prose and sized.block_size > LONG_POEM
+    short_steps = int(steps * SHORT_SHARE) * long
+    phases = [(short_steps, SHORT_WINDOW), (steps - short_steps, sized.block_size)]
     batches = course.batches(stage, phases, course.seed(stage))
 
-    model.transformer.pos_emb.weight.requires_grad_(not FZ)
-    student = Student(model, course.tokenizer, ranks, counting=not course.facts.prose)
+    student = Student(model, ranks, None if course.facts.prose else course.kinds)
     optimizer = optimizer_for(student, sized, rate)
     state = Checkpoint(course.run.checkpoint(stage), student, optimizer, ranks)
     if state.resume():
@@ -115,7 +118,7 @@ def imitate(model: PoetForCausalLM, course: Course, stage: Stage) -> History:
     watcher = Watcher(course, stage, steps, trainer, state)
     trainer.add_callback(watcher)
 
-    with repeatably(model) as seed_dropout, watcher.bar:
+    with repeatably(model) as seed_dropout, held(model, optimizer), watcher.bar:
 
         def seeded() -> Iterator[dict[str, Any]]:
             for step, batch in enumerate(batches.starting_at(done), done):

@@ -8,16 +8,17 @@ from itertools import groupby
 from transformers import PreTrainedTokenizerBase
 
 from hf_poet.errors import PoetError
-from hf_poet.judges import Panel, Verdict
-from hf_poet.model.tokens import decode, encode, unknown_characters
+from hf_poet.judges import Verdict
+from hf_poet.model.tokens import encode, unknown_characters
 from hf_poet.poem import ENDING, prompt_for
 from hf_poet.preferences import Preference
 from hf_poet.training.course import Judged
+from hf_poet.writing.guides import CanPass
 from hf_poet.writing.sampling import Sampler
 
 # A fault is often certain some tokens before it shows, so where no branch avoids it the next start further back.
-BRANCH_LENGTHS = (1, 2, 4, 8)
-BRANCHES = 6
+BRANCH_LENGTHS = (1, 2, 6)
+BRANCHES = 8
 LOOK_AHEAD = 2
 
 
@@ -31,27 +32,21 @@ class Pair:
         return len(self.prompt_ids) + max(len(self.chosen_ids), len(self.rejected_ids))
 
 
-def pairs_at_faults(
-    failures: Sequence[Judged], sampler: Sampler, tokenizer: PreTrainedTokenizerBase, panel: Panel
-) -> list[Pair]:
+def _until_fault(ids: list[int], given: int, can_pass: CanPass) -> list[int] | None:
+    at = bisect_left(range(len(ids)), True, lo=given, key=lambda at: not can_pass(ids[:at], ids[at]))
+    return ids[: at + 1] if at < len(ids) else None
+
+
+def pairs_at_faults(failures: Sequence[Judged], sampler: Sampler, can_pass: CanPass) -> list[Pair]:
     """Each pair shares an attempt up to just before its fault, and sets against the fault a branch that avoids it.
 
     Two whole poems differ everywhere, so DPO has to guess what the judge minded. Here it cannot be in doubt.
     """
-
-    def can_pass(ids: list[int]) -> bool:
-        (text,) = decode(tokenizer, [ids])
-        heading, _, text = text.partition("\n")
-        label = heading.removeprefix("# ")
-        poem, ended, _ = f"\n{text}".partition(ENDING)
-        return (panel(poem[1:], label).fault_at if ended else panel.first_fault(text, label)) is None
-
     lost = []
     for attempt, _ in failures:
         ids, given = attempt.draft.prompt + attempt.draft.written, len(attempt.draft.prompt)
-        at = bisect_left(range(len(ids)), True, lo=given, key=lambda at: not can_pass(ids[: at + 1]))  # noqa: B023
-        if at < len(ids):
-            lost.append((ids[: at + 1], given))
+        if until_fault := _until_fault(ids, given, can_pass):
+            lost.append((until_fault, given))
 
     pairs = []
     for length in BRANCH_LENGTHS:
@@ -61,7 +56,7 @@ def pairs_at_faults(
         for index, ((ids, given), prompt) in enumerate(zip(lost, prompts, strict=True)):
             branches = (draft.written for draft in drafts[index * BRANCHES : (index + 1) * BRANCHES])
             rejected = ids[len(prompt) :]
-            if chosen := next((branch for branch in branches if can_pass(prompt + branch)), None):
+            if chosen := next((one for one in branches if one and can_pass(prompt + one[:-1], one[-1])), None):
                 pairs.append(Pair(prompt, chosen[: len(rejected)], rejected))
             else:
                 unmended.append((ids, given))
