@@ -1,0 +1,87 @@
+import json
+
+import pytest
+from safetensors.torch import load_file
+
+import hf_poet
+from hf_poet.judges import Verdict, build_panel
+from hf_poet.training.pairs import pairs_at_faults, whole_pairs
+from hf_poet.writing.attempts import Attempt, attempt
+from hf_poet.writing.guides import CanPass
+from hf_poet.writing.sampling import Draft, Sampler
+
+
+@pytest.fixture
+def judged(finished_run, poems_file, tmp_path):
+    """Runs the judge stage alone on the tiny fine-tuned poet."""
+
+    def run(name="run", **settings):
+        usual = {"start_from": finished_run / "sft", "stages": "judged", "attempts": 128, "batch_tokens": 256}
+        return hf_poet.train(poems_file, out=tmp_path / name, quiet=True, **usual | settings)
+
+    return run
+
+
+def unchanged(poet, finished_run):
+    before, after = (load_file(folder / "model.safetensors") for folder in (finished_run / "sft", poet.path))
+    return all(before[name].equal(after[name]) for name in before)
+
+
+def test_a_pair_shares_all_but_the_fault_and_its_chosen_side_can_still_pass(finished_run):
+    poet, panel = hf_poet.load(finished_run), build_panel(["form"], hf_poet.load(finished_run).split.train)
+    sampler, can_pass = Sampler(poet.model, seed=0, temperature=1.5), CanPass(panel, poet.tokenizer)
+    attempts = [
+        (one, panel(one.text, one.label, one.finished)) for one in attempt(sampler, poet.tokenizer, ["sea"] * 60, 50)
+    ]
+    failures = [one for one in attempts if one[1].fault_at is not None]
+    pairs = pairs_at_faults(failures, sampler, can_pass)
+    assert len(pairs) > 0.8 * len(failures) > 8
+    for pair in pairs:
+        *chosen, last = pair.prompt_ids + pair.chosen_ids
+        *rejected, fault = pair.prompt_ids + pair.rejected_ids
+        assert can_pass(chosen, last)
+        assert can_pass(rejected[:-1], rejected[-1]) and not can_pass(rejected, fault)
+        assert any(
+            one.draft.prompt + one.draft.written[: len(rejected) + 1 - 6] == [*rejected, fault] for one, _ in failures
+        )
+
+
+def test_scores_give_pairs_within_a_label_even_when_nothing_passes():
+    scored = [("a", 0.1), ("a", 0.3), ("a", 0.3), ("b", 0.2), ("b", 0.2)]
+    judged = [
+        (Attempt(label, "", Draft([0], 9, [number], True)), Verdict(score, False, "poor"))
+        for number, (label, score) in enumerate(scored)
+    ]
+    assert [(pair.chosen_ids, pair.rejected_ids) for pair in whole_pairs(judged)] == [([1], [0])]
+
+
+def test_it_is_the_dpo_term_that_teaches_a_judge_of_ones_own(judged):
+    def no_s(poem):
+        return "s" not in poem
+
+    settings = {"judge": no_s, "rounds": 3, "loss_allowance": 0.5, "dpo_learning_rate": 0.004, "anchor_weight": 5}
+    taught, untaught = (judged(str(weight), dpo_weight=weight, **settings).record for weight in (1, 0))
+    assert taught.history.rounds[-1].pass_rate > untaught.history.rounds[-1].pass_rate + 0.2
+    assert taught.figures.pass_rate > taught.history.rounds[0].pass_rate + 0.2
+
+
+def test_a_round_that_harms_held_out_loss_is_not_kept_however_well_it_passes(judged, finished_run):
+    poet = judged(judge=lambda poem: "s" not in poem, rounds=2, anchor_weight=0, dpo_learning_rate=0.006)
+    first, *later = poet.record.history.rounds
+    assert max(one.pass_rate for one in later) > first.pass_rate
+    assert first.kept and unchanged(poet, finished_run)
+    assert "keeps the fine-tuned weights" in poet.record.history.notes[0]
+
+
+def test_without_pairs_the_weights_stay_and_the_run_says_so(judged, finished_run, monkeypatch):
+    monkeypatch.setattr("hf_poet.judges.panel.Panel.__call__", lambda *_: Verdict(1.0, True, "fine"))
+    poet = judged()
+    assert unchanged(poet, finished_run)
+    assert "no pairs" in poet.record.history.notes[0]
+
+
+def test_a_large_table_of_pairs_is_seen_whole(judged, tmp_path):
+    row = json.dumps({"prompt": "sea", "chosen": "bay cod eel\noar net.", "rejected": "bay"})
+    (tmp_path / "pairs.jsonl").write_text(f"{row}\n" * 500)
+    rounds = judged(pairs=tmp_path / "pairs.jsonl", preset="quick", batch_tokens=512).record.history.rounds
+    assert [one.pairs for one in rounds] == [250, 250, 0]
