@@ -1,4 +1,4 @@
-"""Writing files and folders so that they appear whole or not at all."""
+"""Paths as users give them, and files and folders that appear whole or not at all."""
 
 import glob
 import os
@@ -11,6 +11,11 @@ from pathlib import Path
 from hf_poet.errors import PoetError
 
 _RUST_OS_ERROR = re.compile(r"(\w[^:]*) \(os error (\d+)\)")
+
+
+def expanded(path: str | Path) -> Path:
+    """A leading `~` is the home folder. Unlike `Path.expanduser`, this takes a name such as "~draft" as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def partial(path: Path) -> Path:

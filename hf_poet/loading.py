@@ -13,16 +13,16 @@ from tqdm import tqdm
 from transformers import PreTrainedTokenizerBase
 
 from hf_poet.errors import PoetError
+from hf_poet.files import expanded
 from hf_poet.formats.browser import read_browser_file
 from hf_poet.formats.convert import from_browser
 from hf_poet.formats.gpt2 import from_gpt2
 from hf_poet.model import PoetConfig, PoetForCausalLM, PoetTokenizer
 from hf_poet.model.assembly import assemble, sampling_settings
-from hf_poet.model.folders import read_json, read_tokenizer, read_weights, reading, save_model
+from hf_poet.model.folders import read_json, read_tokenizer, read_weights, reading
 from hf_poet.model.tokens import rows_needed
 
-__all__ = ["load_model", "load_tokenizer", "locate", "save_model"]
-
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _TOKENIZER_FILES = ["config.json", "tokenizer.json", "vocab.json", "merges.txt"]
 _MODEL_FILES = ["*.json", "*.jinja", "merges.txt", "model.safetensors", "model-*-of-*.safetensors"]
 # Any other name without an owner is far more likely a mistyped folder.
@@ -47,8 +47,8 @@ def load_model(source: str | Path) -> tuple[PoetForCausalLM, PreTrainedTokenizer
 
 def load_tokenizer(source: str | Path) -> PreTrainedTokenizerBase:
     """The tokenizer of a model of any architecture. No weights are downloaded."""
-    repo = _hub_id(source)
-    path = _download(repo, _TOKENIZER_FILES) if repo else Path(source).expanduser()
+    repo = hub_id(source)
+    path = _download(repo, _TOKENIZER_FILES) if repo else expanded(source)
     if not path.is_dir():
         return PoetTokenizer(characters=read_browser_file(path).vocab)
     with reading(path):
@@ -57,9 +57,9 @@ def load_tokenizer(source: str | Path) -> PreTrainedTokenizerBase:
 
 def locate(source: str | Path) -> Path:
     """The file or folder on this machine, which for a Hub id is downloaded first."""
-    repo = _hub_id(source)
+    repo = hub_id(source)
     if not repo:
-        return Path(source).expanduser()
+        return expanded(source)
     # The config comes first, to spare the user gigabytes of a model that would then be refused.
     _read_config(_download(repo, ["config.json"]), repo)
     return _download(repo, _MODEL_FILES)
@@ -83,14 +83,14 @@ def _from_folder(folder: Path, settings: dict[str, Any]) -> tuple[PoetForCausalL
     return assemble(config, read_weights(folder)), tokenizer
 
 
-def _hub_id(source: str | Path) -> str | None:
+def hub_id(source: str | Path) -> str | None:
     """`None` for a path that exists. What reads as a missing path is refused without asking the network."""
     name = source.as_posix() if isinstance(source, Path) else source
-    if name and Path(name).expanduser().exists():
+    if name and expanded(name).exists():
         return None
     name = _SHORT_NAMES.get(name, name)
-    match = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", name, re.ASCII)
-    if not match or match[1] == "runs" or Path(match[1]).is_dir() or name.lower().endswith(".json"):
+    owner = name.partition("/")[0]
+    if not HUB_ID.fullmatch(name) or owner == "runs" or Path(owner).is_dir() or name.lower().endswith(".json"):
         raise PoetError(f"There is no file or folder {name!r}; give a model's path, or a Hub id such as owner/name.")
     return name
 

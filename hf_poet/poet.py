@@ -10,11 +10,11 @@ from transformers import PreTrainedTokenizerBase
 
 from hf_poet.corpus import Split
 from hf_poet.errors import PoetError
-from hf_poet.formats.browser import read_browser_file
-from hf_poet.formats.convert import from_browser
+from hf_poet.files import expanded
 from hf_poet.judges import Panel, Spec, build_panel, is_builtin
 from hf_poet.loading import load_model, load_tokenizer, locate
 from hf_poet.model import PoetForCausalLM
+from hf_poet.model.assembly import weights_digest
 from hf_poet.model.tokens import unknown_characters
 from hf_poet.poem import Poem
 from hf_poet.record import RECORD_FILE, Record
@@ -45,6 +45,12 @@ class Poet:
         if not self.record:
             return recalled_labels(self.model, self.tokenizer)
         return {label: n for label, n in self.record.corpus.labels.items() if self.can_read(label)}
+
+    def current_record(self) -> Record | None:
+        """The record, less its figures and samples if they are not of the weights as these are now."""
+        if self.record and self.record.weights != weights_digest(self.model):
+            return self.record.unmeasured()
+        return self.record
 
     def can_read(self, text: str) -> bool:
         return not unknown_characters(self.tokenizer, text)
@@ -85,7 +91,7 @@ class Poet:
 
 def _past_run(source: str | Path) -> str | Path:
     """A run folder stands for its last stage."""
-    run = Run(Path(source).expanduser())
+    run = Run(expanded(source))
     if not run.exists() or (run.path / "config.json").exists():
         return source
     if not run.finished():
@@ -97,18 +103,10 @@ def tokenizer_of(source: str | Path) -> PreTrainedTokenizerBase:
     return load_tokenizer(_past_run(source))
 
 
-def _from_file(path: Path) -> tuple[PoetForCausalLM, PreTrainedTokenizerBase]:
-    file = read_browser_file(path)
-    model, tokenizer = from_browser(file)
-    if file.prose:
-        model.config.endings = None
-    return model, tokenizer
-
-
 def load(source: str | Path) -> Poet:
     """From a run folder, a model folder, a browser JSON file or a Hub id."""
     path = locate(_past_run(source))
-    model, tokenizer = load_model(path) if path.is_dir() else _from_file(path)
+    model, tokenizer = load_model(path)
     folder = (path if path.is_dir() else path.parent).resolve()
     record = Record.read(folder / RECORD_FILE) if (folder / RECORD_FILE).is_file() else None
     if record and not path.is_dir() and path.name not in record.files:
@@ -116,4 +114,8 @@ def load(source: str | Path) -> Poet:
     if not record:
         return Poet(Path(source).resolve().stem, model, tokenizer, path=path)
     run = Run(folder.parent)
-    return Poet(record.corpus.name, model, tokenizer, record, path, run if run.holds(record) else None)
+    around = run if run.holds(record) else None
+    if not (record.weights and path.is_dir()):
+        # A browser file holds the measured weights, but rounded.
+        record.weights = weights_digest(model)
+    return Poet(record.corpus.name, model, tokenizer, record, path, around)

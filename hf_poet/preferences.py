@@ -23,7 +23,7 @@ def _text(cell: Any) -> Any:
     return cell[-1].get("content") if isinstance(cell, list) and cell and isinstance(cell[-1], dict) else cell
 
 
-def read_preferences(path: Path) -> list[Preference]:
+def read_preferences(path: str | Path) -> list[Preference]:
     """A prompt is a label, with or without its `# `; any lines after it begin both poems."""
     preferences = []
     for place, cells in read_rows(path, columns=COLUMNS):

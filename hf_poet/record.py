@@ -108,7 +108,11 @@ class JudgeFacts(Facts):
 
 
 class Record(SavedFacts):
-    """`room` is the most tokens that a poem is given; `files` lie beside this one. Prose has no judge or figures."""
+    """`room` is the most tokens that a poem is given; `files` lie beside this one. Prose has no judge or figures.
+
+    `weights` is a digest of those that were measured. `more_text` and `given_pairs` say that --pretrain-on and
+    --pairs helped to make them.
+    """
 
     stage: Stage
     corpus: CorpusFacts
@@ -118,12 +122,20 @@ class Record(SavedFacts):
     room: PositiveInt
     seed: int
     seconds: float
-    held_out_loss: float
+    held_out_loss: float | None
     judge: JudgeFacts | None
     figures: Figures | None
     poems: list[Poem]
     history: History
     files: list[str] = []
+    weights: str | None = None
+    more_text: bool = False
+    given_pairs: bool = False
+
+    def unmeasured(self) -> Self:
+        """What stays true of a model whose weights have been changed since."""
+        history = History(notes=["Its weights were changed after this training, so it has no figures or samples."])
+        return self.model_copy(update={"held_out_loss": None, "figures": None, "poems": [], "history": history})
 
 
 class Report(SavedFacts):

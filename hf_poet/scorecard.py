@@ -10,6 +10,7 @@ import numpy as np
 from hf_poet.corpus import Split, read_corpus, split_corpus
 from hf_poet.errors import PoetError
 from hf_poet.evaluation import LossMeter, Yardstick
+from hf_poet.files import expanded
 from hf_poet.judges import Panel
 from hf_poet.model.tokens import unknown_characters
 from hf_poet.poem import Poem
@@ -30,7 +31,7 @@ def evaluate(model: str | Path | Poet, **options: Any) -> dict[str, Any]:
     if isinstance(model, Poet):
         poets = [model]
     else:
-        run = Run(Path(model).expanduser())
+        run = Run(expanded(model))
         poets = [load(run.path / stage) for stage in run.finished()] or [load(model)]
     last = poets[-1]
     notes: list[str] = []
@@ -43,7 +44,8 @@ def evaluate(model: str | Path | Poet, **options: Any) -> dict[str, Any]:
 
     stages = {}
     for poet in poets:
-        figures: dict[str, Any] = {"held_out_loss": poet.record and poet.record.held_out_loss}
+        record = poet.current_record()
+        figures: dict[str, Any] = {"held_out_loss": record and record.held_out_loss}
         if split:
             meter = LossMeter(poet.tokenizer, _readable(split.held_out, poet, notes), prose)
             figures["held_out_loss"] = meter(poet.model)

@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-
 from tiny import TINY, write_poems
 
 

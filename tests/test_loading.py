@@ -21,8 +21,9 @@ from hf_poet.errors import PoetError
 from hf_poet.formats.browser import write_browser_file
 from hf_poet.formats.convert import to_browser
 from hf_poet.formats.gpt2 import export_gpt2
-from hf_poet.loading import load_model, load_tokenizer, locate, save_model
+from hf_poet.loading import load_model, load_tokenizer, locate
 from hf_poet.model import PoetTokenizer
+from hf_poet.model.folders import save_model
 
 COMMIT = "a" * 40
 

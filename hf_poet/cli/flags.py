@@ -30,8 +30,7 @@ def add_flags(parser: Any, options: type[Options], names: Iterable[str] | None =
             how = {"action": BooleanOptionalAction if options is Settings else "store_true"}
         elif name == "judge":
             how["action"] = "append"
-        spellings = [flag_for(name)]
-        parser.add_argument(*spellings, dest=name, default=SUPPRESS, help=text.replace("%", "%%"), **how)
+        parser.add_argument(flag_for(name), dest=name, default=SUPPRESS, help=text.replace("%", "%%"), **how)
 
 
 def given(arguments: Namespace, options: type[Options]) -> dict[str, Any]:

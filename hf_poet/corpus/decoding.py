@@ -7,6 +7,7 @@ from hf_poet.corpus.collection import Account
 from hf_poet.corpus.limits import MAX_BYTES, check_size
 from hf_poet.corpus.tidying import unix_lines
 from hf_poet.errors import PoetError
+from hf_poet.files import expanded
 
 _DOCUMENT = "a word-processor file; open it and save it as plain text (.txt)"
 _WEB_PAGE = "a web page (HTML) or XML; copy the poems into a plain text (.txt) file"
@@ -32,7 +33,7 @@ _MARKUP = re.compile(r"\s*<(!doctype|!--|\?xml|(html|head|body|meta|div|p|pre|h1
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
     """The text of a plain text file, with Unix line endings and no BOM."""
-    return decode(read_bytes(Path(path)), encoding, Account(str(path)))
+    return decode(read_bytes(expanded(path)), encoding, Account(str(path)))
 
 
 def read_bytes(path: Path) -> bytes:

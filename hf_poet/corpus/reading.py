@@ -20,6 +20,7 @@ from hf_poet.corpus.remote import download, hub_rows, shown_url
 from hf_poet.corpus.samples import SAMPLES
 from hf_poet.corpus.tables import Cells, content_of
 from hf_poet.errors import PoetError
+from hf_poet.files import expanded
 from hf_poet.poem import ENDING, Poem, shown
 
 _URL = re.compile(r"https?://[^\s/\[\]]+(/.*)?|https?://\[[\da-f:]+\](:\d+)?(/.*)?", re.IGNORECASE)
@@ -34,7 +35,7 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
     given = str(source)
     if not given:
         raise PoetError(f"The corpus has no name; give a file, or one of the samples ({', '.join(SAMPLES)}).")
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on a name such as "~draft.txt")
+    path = expanded(given)
     # A run's folder may be named after its sample.
     if given in SAMPLES and not path.is_file() and not any(path.glob("*.[tT][xX][tT]")):
         return _read_sample(given, options)

@@ -12,6 +12,7 @@ from hf_poet.corpus.decoding import decode, read_bytes
 from hf_poet.corpus.delimited import delimited_rows
 from hf_poet.corpus.limits import check_size
 from hf_poet.errors import PoetError
+from hf_poet.files import expanded
 
 DELIMITED = (".csv", ".tsv", ".tab")
 JSON = (".json", ".jsonl", ".ndjson")
@@ -32,8 +33,8 @@ class Row(NamedTuple):
 
 
 def read_rows(path: str | Path, encoding: str | None = None, columns: Iterable[str] = ()) -> list[Row]:
-    """The rows of a table. Naming the `columns` expected helps to find the header of a CSV file."""
-    path, account = Path(path), Account(str(path))
+    """The rows of a table. Naming the `columns` expected helps to find a CSV header, and to tell a lone JSON row."""
+    path, account = expanded(path), Account(str(path))
     content = content_of(read_bytes(path), path.suffix, encoding, account, columns)
     if isinstance(content, str):
         raise PoetError(f"{path} is not a table; give a CSV, TSV, JSON, JSON Lines or Parquet file.")
@@ -49,7 +50,7 @@ def content_of(
         return _parquet_rows(data, account.source)
     text = decode(data, encoding, account)
     if suffix in JSON or _OPENS_AS_JSON.match(text):
-        return _json_rows(text, account.source)
+        return _json_rows(text, account.source, columns)
     if suffix in DELIMITED or _has_tabbed_header(text):
         return delimited_rows(text, "," if suffix == ".csv" else "\t", columns, account)
     return text
@@ -61,7 +62,7 @@ def _has_tabbed_header(text: str) -> bool:
     return sum(plain_name(cell.strip('"')) in KNOWN_NAMES for cell in cells) > 1
 
 
-def _json_rows(text: str, source: str) -> Iterator[Cells]:
+def _json_rows(text: str, source: str, columns: Iterable[str]) -> Iterator[Cells]:
     """One document or one a line: people give either name to either."""
     first, _, rest = text.lstrip()[:1_000_000].partition("\n")
     if rest.strip() and (_is_json(first) or (first.startswith('{"') and rest.startswith('{"'))):
@@ -69,7 +70,7 @@ def _json_rows(text: str, source: str) -> Iterator[Cells]:
             if line[0].strip():
                 yield "line", number, _cells(_parse(line[0], number, source))
     else:
-        items = _items(_parse(text, 1, source))
+        items = _items(_parse(text, 1, source), {plain_name(column) for column in columns})
         items.reverse()  # Popping frees each item once it has been read.
         for number in range(1, len(items) + 1):
             yield "row", number, _cells(items.pop())
@@ -93,9 +94,11 @@ def _parse(text: str, first_line: int, source: str) -> Any:
     raise PoetError(f"{source}, line {line} is not valid JSON ({cause}); mend or remove that line.")
 
 
-def _items(document: Any) -> list[Any]:
+def _items(document: Any, expected: set[str]) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    if named := next((key for key in document if plain_name(key) in expected), None):
+        return _rows_beside(document[named], document)
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
     records = [value for value in lists.values() if isinstance(value[0], dict)]
     if len(records) > 1:
@@ -103,17 +106,23 @@ def _items(document: Any) -> list[Any]:
     if records:
         return records[0]
     if {"text", "poem"} & document.keys():
-        if len(lists) == len(document) and len(set(map(len, lists.values()))) == 1:
-            return [dict(zip(lists, cells, strict=True)) for cells in zip(*lists.values(), strict=True)]
-        if not isinstance(document.get("text", document.get("poem")), dict):
-            return [document]
-        columns = {key: value for key, value in document.items() if isinstance(value, dict)}  # As pandas writes.
-        return [{key: column.get(row) for key, column in columns.items()} for row in next(iter(columns.values()))]
+        return _rows_beside(document.get("text", document.get("poem")), document)
     if len(lists) == 1:
         return next(iter(lists.values()))
     if lists and all("\n" in str(value[0]) for value in lists.values()):
         return [{"label": key, "text": item} for key, value in lists.items() for item in value]
     return [{"title": key, **_cells(value)} for key, value in document.items()]
+
+
+def _rows_beside(cell: Any, document: dict[str, Any]) -> list[Any]:
+    """A document whose keys are columns is one row, or a whole table if its `cell` of text is a whole column."""
+    if isinstance(cell, dict):  # As pandas writes.
+        columns = {key: value for key, value in document.items() if isinstance(value, dict)}
+        return [{key: column.get(row) for key, column in columns.items()} for row in cell]
+    listed = isinstance(cell, list) and cell and not isinstance(cell[0], dict)
+    if listed and all(isinstance(value, list) and len(value) == len(cell) for value in document.values()):
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*document.values(), strict=True)]
+    return [document]
 
 
 def _cells(item: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError, model_validator
 
 from hf_poet.errors import PoetError
-from hf_poet.files import write_text
+from hf_poet.files import expanded, write_text
 
 MAX_FILE_BYTES = 256 * 2**20
 # Weights travel in a few long strings. Parsing a file of tiny values instead would take gigabytes.
@@ -60,7 +60,10 @@ class Shape(_Record):
 
 @dataclass(eq=False)
 class BrowserModel:
-    """`weights` are float32, under the format's tensor names. A `prose` model writes on past blank lines."""
+    """`weights` are float32, under the format's tensor names. A `prose` model writes on past blank lines.
+
+    `counts_lines` is `PoetConfig`'s.
+    """
 
     config: Shape
     vocab: list[str]
@@ -69,6 +72,7 @@ class BrowserModel:
     loss: list[dict[str, Any]] = field(default_factory=list)
     samples: dict[str, str] = field(default_factory=dict)
     prose: bool = False
+    counts_lines: bool = False
 
 
 class _Tensor(_Record):
@@ -136,6 +140,7 @@ class _File(_Record):
     loss: list[_LossPoint] = []
     samples: dict[str, str] = {}
     prose: bool = False
+    counts_lines: bool = False
 
     @model_validator(mode="after")
     def _vocab_is_an_alphabet(self) -> Self:
@@ -181,7 +186,7 @@ def _cause(error: ValueError) -> str:
 
 
 def read_browser_file(path: Path | str) -> BrowserModel:
-    path = Path(path)
+    path = expanded(path)
     try:
         with path.open("rb") as stream:
             raw = stream.read(MAX_FILE_BYTES + 1)
@@ -194,7 +199,8 @@ def read_browser_file(path: Path | str) -> BrowserModel:
     except ValueError as error:
         raise PoetError(f"{path} is not a usable browser model: {_cause(error)}; export or copy it again.") from None
     loss = [point.model_dump() for point in file.loss]
-    return BrowserModel(file.config, file.vocab, weights, file.name or path.stem, loss, file.samples, file.prose)
+    name = file.name or path.stem
+    return BrowserModel(file.config, file.vocab, weights, name, loss, file.samples, file.prose, file.counts_lines)
 
 
 def _check_size(raw: bytes) -> None:
@@ -214,6 +220,7 @@ def to_json(model: BrowserModel) -> str:
         "loss": model.loss,
         "samples": model.samples,
         "prose": model.prose,
+        "counts_lines": model.counts_lines,
     }
     try:
         tensors = {name: _Tensor.encode(name, values) for name, values in model.weights.items()}
@@ -225,4 +232,4 @@ def to_json(model: BrowserModel) -> str:
 
 
 def write_browser_file(model: BrowserModel, path: Path | str) -> None:
-    write_text(Path(path), to_json(model))
+    write_text(expanded(path), to_json(model))

@@ -8,8 +8,6 @@ from hf_poet.model import PoetConfig, PoetForCausalLM, PoetTokenizer
 from hf_poet.model.assembly import assemble
 from hf_poet.model.tokens import token_settings
 
-CHARACTERS_ONLY = "the browser format holds one character a token, and this model reads words or subwords"
-
 
 def _browser_name(parameter: str) -> str:
     return parameter.removeprefix("transformer.").removeprefix("lm_")
@@ -21,14 +19,19 @@ def _parameter_name(tensor: str) -> str:
 
 def to_browser(model: PoetForCausalLM, tokenizer: PoetTokenizer, name: str) -> BrowserModel:
     if not isinstance(tokenizer, PoetTokenizer):
-        raise PoetError(f"This model cannot run in a browser: {CHARACTERS_ONLY}. Train with --tokenizer char.")
+        raise PoetError(
+            "This model cannot run in a browser: the browser format holds one character a token, and this model reads "
+            "words or subwords. Train with --tokenizer char."
+        )
     shape = Shape(**{field: getattr(model.config, field) for field in Shape.model_fields})
     weights = {_browser_name(key): value.float().cpu().numpy().copy() for key, value in model.state_dict().items()}
-    return BrowserModel(config=shape, vocab=tokenizer.characters, weights=weights, name=name, loss=[], samples={})
+    prose, counts_lines = not model.config.endings, model.config.counts_lines
+    return BrowserModel(shape, tokenizer.characters, weights, name, prose=prose, counts_lines=counts_lines)
 
 
 def from_browser(file: BrowserModel) -> tuple[PoetForCausalLM, PoetTokenizer]:
     tokenizer = PoetTokenizer(characters=file.vocab)
-    fields = file.config.model_dump() | token_settings(tokenizer)
+    fields = file.config.model_dump() | token_settings(tokenizer, file.prose)
     weights = {_parameter_name(name): torch.from_numpy(values) for name, values in file.weights.items()}
-    return assemble(PoetConfig(**fields, labelled=file.name != "base"), weights), tokenizer
+    config = PoetConfig(**fields, labelled=file.name != "base" and not file.prose, counts_lines=file.counts_lines)
+    return assemble(config, weights), tokenizer

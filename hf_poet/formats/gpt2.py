@@ -113,6 +113,7 @@ def from_gpt2(folder: Path) -> tuple[PoetForCausalLM, PreTrainedTokenizerBase]:
             **{name: settings.get(*theirs) for name, theirs in _SHAPE.items()},
             **token_settings(tokenizer, prose=ours.get("prose", True)),
             labelled=ours.get("labelled", False),
+            counts_lines=ours.get("counts_lines", False),
         )
         stored = {
             name if name == HEAD else "transformer." + name.removeprefix("transformer."): value
@@ -156,6 +157,7 @@ def export_gpt2(model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase, out:
         hf_poet={
             "characters": isinstance(tokenizer, PoetTokenizer),
             "labelled": ours.labelled,
+            "counts_lines": ours.counts_lines,
             "prose": not ours.endings,
         },
     )

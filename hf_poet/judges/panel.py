@@ -28,11 +28,6 @@ class Panel:
     def description(self) -> str:
         return "\n".join(self.descriptions)
 
-    @property
-    def has_rules(self) -> bool:
-        """Whether anything is asked of a poem beyond being new."""
-        return not all(isinstance(judge, Novel) for judge in self.judges)
-
     def __call__(self, poem: str, label: str = "", finished: bool = True) -> Verdict:
         """Passes if every judge does. The score is the mean of theirs, less half if the poem never ends."""
         verdicts = [judge(poem, label) for judge in self.judges]

@@ -1,12 +1,12 @@
 """The names by which judges are asked for."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 from hf_poet.errors import PoetError
+from hf_poet.files import expanded
 from hf_poet.judges.custom import Custom, load_function
 from hf_poet.judges.known_words import KnownWords
 from hf_poet.judges.kural import Kural
@@ -28,10 +28,6 @@ _FUNCTION = re.compile(r"(.+\.py):(\w+)", re.IGNORECASE)
 def is_builtin(spec: object) -> bool:
     """Whether the judge can be built without running code or reading a path, and so on a model folder's word."""
     return isinstance(spec, str) and (spec in NAMES or _LINES.fullmatch(spec) is not None)
-
-
-def _path(given: str) -> Path:
-    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
 def _file_name(path: str) -> str:
@@ -70,9 +66,9 @@ def build_judge(spec: Spec, poems: Sequence[Poem] | None) -> Judge | None:
         if match := _LINES.fullmatch(spec):
             return Lines(int(match[1]))
         if match := _WORD_LIST.fullmatch(spec):
-            return KnownWords(Lexicon(word_list=_path(match[1])), _file_name(match[1]))
+            return KnownWords(Lexicon(word_list=match[1]), _file_name(match[1]))
         if match := _FUNCTION.fullmatch(spec):
-            return Custom(load_function(_path(match[1]), match[2]), public_name(spec))
+            return Custom(load_function(expanded(match[1]), match[2]), public_name(spec))
     raise PoetError(
         f"There is no judge {spec!r}; choose from {', '.join(NAMES)}, lines:N (N from 1), known-words:PATH "
         "and path/to/file.py:function."

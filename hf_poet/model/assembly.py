@@ -1,5 +1,6 @@
 """Making a model out of weights that already exist."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,6 +38,14 @@ def assemble(config: PoetConfig, weights: Mapping[str, Tensor]) -> PoetForCausal
     model.load_state_dict(copies, strict=False, assign=True)
     model.tie_weights()
     return model.eval()
+
+
+def weights_digest(model: PoetForCausalLM) -> str:
+    """The same on any device, and another once any weight has changed."""
+    digest = hashlib.sha256()
+    for weight in model.parameters():
+        digest.update(weight.detach().float().cpu().contiguous().numpy().data)
+    return digest.hexdigest()[:16]
 
 
 def sampling_settings(settings: Mapping[str, object]) -> dict[str, object]:

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from hf_poet.errors import PoetError
+from hf_poet.files import expanded
 from hf_poet.judges import Spec, public_name
 from hf_poet.options import flag_for
 from hf_poet.poem import Poem
@@ -32,9 +32,8 @@ def judge_identity(spec: Spec) -> str:
     """An edited judge is another judge, and so is the same function with other values captured."""
     content: list[str | bytes] = []
     if isinstance(spec, str):
-        # pathlib raises on odd names.
-        paths = map(os.path.expanduser, (spec.rpartition(":")[0], spec.partition(":")[2]))
-        content += [Path(path).read_bytes() for path in paths if os.path.isfile(path)]  # noqa: PTH113
+        paths = map(expanded, (spec.rpartition(":")[0], spec.partition(":")[2]))
+        content += [path.read_bytes() for path in paths if os.path.isfile(path)]  # noqa: PTH113 (pathlib may raise)
     else:
         from datasets.fingerprint import Hasher
 

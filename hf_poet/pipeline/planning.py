@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from hf_poet.console import Console
 from hf_poet.corpus import Corpus, Split, corpus_from_poems, describe, read_corpus, render, split_corpus
 from hf_poet.errors import PoetError
+from hf_poet.files import expanded
 from hf_poet.judges import Panel, build_panel
 from hf_poet.pipeline.extra_text import read_extra, without_held_out
 from hf_poet.pipeline.identity import Request, digest_of, digest_of_poems, judge_identity, later, shapes
@@ -64,7 +65,7 @@ def plan_for(source: Source | None, settings: Settings, recipe: bool, console: C
     run.refuse_if_unfit()
     seen = run.state()
 
-    preferences = read_preferences(_expanded(settings.pairs)) if settings.pairs else []
+    preferences = read_preferences(settings.pairs) if settings.pairs else []
     extra = read_extra(settings.pretrain_on) if settings.pretrain_on else ""
     origin = _origin(settings)
     request = _request(settings, corpus, preferences, extra, origin, recipe)
@@ -91,7 +92,7 @@ def plan_for(source: Source | None, settings: Settings, recipe: bool, console: C
 
 
 def _corpus_and_run(source: Source | None, settings: Settings, recipe: bool) -> tuple[Corpus, Run]:
-    run = Run(_expanded(settings.out)) if settings.out else None
+    run = Run(expanded(settings.out)) if settings.out else None
     if source is None and recipe and run and run.exists():
         corpus = run.corpus()
         if digest_of_poems(corpus.poems) != run.report().digest:
@@ -105,12 +106,6 @@ def _corpus_and_run(source: Source | None, settings: Settings, recipe: bool) -> 
     return corpus, run or Run(Path("runs", corpus.name))
 
 
-def _expanded(path: str) -> Path:
-    """`Path.expanduser` raises on a name such as "~draft", here and wherever it is passed on as it is."""
-    path = os.path.expanduser(path)  # noqa: PTH111
-    return Path(path).absolute() if path.startswith("~") else Path(path)
-
-
 def _refuse_contradictions(settings: Settings, corpus: Corpus, run: Run) -> None:
     if corpus.prose and settings.asked().keys() & {"judge", "pairs"}:
         raise PoetError("Prose (--split none) is only pretrained, so it takes no --judge or --pairs; leave them out.")
@@ -118,7 +113,7 @@ def _refuse_contradictions(settings: Settings, corpus: Corpus, run: Run) -> None
         raise PoetError(f"Prose (--split none) is only pretrained, so it has no {settings.stages[-1]}; stop at base.")
     if settings.start_from and not corpus.prose and settings.stages == ("base",):
         raise PoetError("--from skips pretraining, which leaves nothing to do; go on to sft, or leave it out.")
-    source = _expanded(settings.start_from or "")
+    source = expanded(settings.start_from or "")
     if settings.start_from and os.path.lexists(source) and run.owns(source):
         raise PoetError(f"The model given with --from is part of {run.path}; choose another --out for the new run.")
 
@@ -128,7 +123,7 @@ def _origin(settings: Settings) -> "Poet | None":
         return None
     from hf_poet.poet import load
 
-    return load(_expanded(source) if source.startswith("~") else source)
+    return load(source)
 
 
 def _request(
@@ -143,9 +138,10 @@ def _request(
         values["pretrain_on"] = f"text#{digest_of([extra])}"
     first: Stage = "base"
     if origin and (source := settings.start_from):
-        name = _expanded(source).resolve().name if os.path.lexists(_expanded(source)) else source
-        rows = (weight.detach().numpy()[:16].tobytes() for weight in origin.model.parameters())
-        values["start_from"] = f"{name}#{digest_of(rows)}"
+        from hf_poet.loading import hub_id
+        from hf_poet.model.assembly import weights_digest
+
+        values["start_from"] = f"{hub_id(source) or expanded(source).resolve().name}#{weights_digest(origin.model)}"
         if not corpus.prose:
             first = "judged" if origin.model.config.labelled and "sft" not in settings.stages else "sft"
     last = "base" if corpus.prose else settings.stages[-1]

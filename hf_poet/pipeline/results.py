@@ -7,18 +7,15 @@ from pathlib import Path
 from transformers import PreTrainedTokenizerBase
 
 from hf_poet.console import Console, with_label
-from hf_poet.errors import PoetError
 from hf_poet.files import whole_folder
-from hf_poet.formats.browser import write_browser_file
 from hf_poet.judges import public_name
-from hf_poet.loading import save_model
 from hf_poet.model import PoetForCausalLM, PoetTokenizer
+from hf_poet.model.assembly import weights_digest
 from hf_poet.poem import Poem
 from hf_poet.poet import Poet
-from hf_poet.publish.card import write_card
-from hf_poet.publish.exports import browser_model
-from hf_poet.record import RECORD_FILE, History, JudgeFacts, Record, Report
-from hf_poet.run import PAGE_FILE, Run, browser_file
+from hf_poet.publish.exports import fill_folder
+from hf_poet.record import History, JudgeFacts, Record, Report
+from hf_poet.run import PAGE_FILE, Run
 from hf_poet.settings import Stage
 from hf_poet.training.course import Course
 
@@ -57,6 +54,9 @@ def measured(
         figures=figures,
         poems=poems,
         history=history,
+        weights=weights_digest(model),
+        more_text=bool(report.settings["pretrain_on"]),
+        given_pairs=stage == "judged" and bool(report.settings["pairs"]),
         seconds=round(time.perf_counter() - began, 1),
     )
 
@@ -64,15 +64,7 @@ def measured(
 def save_stage(model: PoetForCausalLM, tokenizer: PreTrainedTokenizerBase, record: Record, path: Path) -> None:
     model.config.use_cache = True  # Trainers switch it off.
     with whole_folder(path) as folder:
-        save_model(model, tokenizer, folder)
-        try:
-            file = browser_model(Poet(record.corpus.name, model, tokenizer, record))
-            write_browser_file(file, browser_file(folder, record.stage))
-        except PoetError as reason:
-            record.history.notes.append(f"There is no browser file and no page. {reason}")
-        write_card(folder, record, model.config)
-        record.files = sorted(file.name for file in folder.iterdir())
-        record.write(folder / RECORD_FILE)
+        fill_folder(Poet(record.corpus.name, model, tokenizer, record), folder)
 
 
 def announce_stage(record: Record, console: Console) -> None:

@@ -83,7 +83,7 @@ def _run_stage(stage: Stage, model: PoetForCausalLM, course: Course, report: Rep
     try:
         history = _trained(stage, model.to(ranks.device), course, pairs)
         record = measured(model, course, stage, history, report, began)
-        if not record.held_out_loss < BLOWN_UP_LOSS:
+        if record.held_out_loss is None or not record.held_out_loss < BLOWN_UP_LOSS:
             raise DivergedError(stage)
     except DivergedError:
         # Its checkpoint leads only to the same end, and would keep the user from changing the rate.
@@ -98,7 +98,7 @@ def _run_stage(stage: Stage, model: PoetForCausalLM, course: Course, report: Rep
         run.checkpoint(stage).unlink(missing_ok=True)
 
     ranks.by_main(save)
-    announce_stage(record, course.console)
+    announce_stage(run.record(stage), course.console)
 
 
 def _trained(stage: Stage, model: PoetForCausalLM, course: Course, pairs: Sequence[Pair]) -> History:

@@ -1,6 +1,5 @@
 """Model cards. They say only what the record and the config know."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from huggingface_hub.repocard_data import CardData, EvalResult, ModelCardData, SpaceCardData
 
 from hf_poet.console import with_label
+from hf_poet.loading import HUB_ID
 from hf_poet.model import PoetConfig
 from hf_poet.poem import prompt_for
 from hf_poet.publish.markdown import bullets, fenced, one_line, plain, table
@@ -17,7 +17,6 @@ from hf_poet.record import Record
 
 CARD_FILE = "README.md"
 TAGS = ("hf-poet", "poetry")
-HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 _STAGES = {
     "base": "It is pretrained only: it has learned to continue the text, and takes no labels.",
@@ -66,7 +65,7 @@ def write_card(
             *_corpus(record),
         ]
     else:
-        title = source.rpartition("/")[2]
+        title = "A poet" if source == "." else source.rpartition("/")[2]
         blocks = [
             f"A GPT in hf-poet's format, with {_shape(config)}. It came with no record of its training, so its text, "
             "its language and its quality are not known here.",
@@ -108,7 +107,7 @@ def _metadata(title: str, record: Record | None, licence: Mapping[str, str]) -> 
                 metric_value=round(measure.value, 4),
             )
             for measure in _measures(record)
-        ]
+        ] or None
     return data
 
 
@@ -119,13 +118,19 @@ def _shape(config: PoetConfig) -> str:
 
 def _summary(record: Record, config: PoetConfig) -> str:
     origin = f"starting from {plain(record.started_from)}" if record.started_from else "from scratch"
-    return (
-        f"A GPT of {record.parameters:,} weights, trained with hf-poet on {plain(record.corpus.name)}, {origin}. "
-        f"{_STAGES[record.stage]} It reads {_UNITS.get(record.tokenizer, 'tokens')}, and has {_shape(config)}."
-    )
+    sentences = [
+        f"A GPT of {record.parameters:,} weights, trained with hf-poet on {plain(record.corpus.name)}, {origin}.",
+        record.more_text and "It was also pretrained on a larger text, whose source and terms are not recorded.",
+        _STAGES[record.stage],
+        record.given_pairs and "Its preferences came from a ready table of pairs; the judge only measured it.",
+        f"It reads {_UNITS.get(record.tokenizer, 'tokens')}, and has {_shape(config)}.",
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
 
 
 def _samples(record: Record) -> list[str]:
+    if record.held_out_loss is None:
+        return []
     if record.poems:
         told = "The first of the measured poems that passed the judge, unedited."
         return ["## Samples", told, *(fenced(with_label(poem)) for poem in record.poems)]
@@ -151,7 +156,8 @@ def _usage(record: Record | None, config: PoetConfig, source: str) -> list[str]:
 
 
 def _measures(record: Record) -> Iterator[Measure]:
-    yield Measure("loss", "Held-out loss, in nats a character", record.held_out_loss, f"{record.held_out_loss:.3f}")
+    if (loss := record.held_out_loss) is not None:
+        yield Measure("loss", "Held-out loss, in nats a character", loss, f"{loss:.3f}")
     if not (figures := record.figures):
         return
     low, high = figures.pass_interval
@@ -167,6 +173,8 @@ def _measures(record: Record) -> Iterator[Measure]:
 
 
 def _figures(record: Record) -> list[str]:
+    if record.held_out_loss is None:
+        return []
     basis = "The held-out text also chose which weights to keep, so its loss is a little flattering."
     if record.figures:
         basis += f" The other figures are of {record.figures.count:,} fresh poems, at temperature 1 and unfiltered."

@@ -1,54 +1,73 @@
-"""A poet in other shapes: the browser file, the page, stock GPT-2, and back from a browser file."""
+"""A poet in other shapes: a whole model folder, the browser file, the page and stock GPT-2."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from hf_poet.errors import PoetError
-from hf_poet.files import whole_folder, write_text
+from hf_poet.files import expanded, whole_folder, write_text
 from hf_poet.formats.browser import BrowserModel, read_browser_file, write_browser_file
 from hf_poet.formats.convert import to_browser
 from hf_poet.formats.gpt2 import export_gpt2
-from hf_poet.loading import save_model
+from hf_poet.model.folders import save_model
 from hf_poet.poet import Poet, load
+from hf_poet.publish.card import write_card
 from hf_poet.publish.page import render_page
 from hf_poet.record import RECORD_FILE, Record
-from hf_poet.run import PAGE_FILE, Run, browser_file
+from hf_poet.run import PAGE_FILE, PAGE_MARK, Run, browser_file
 from hf_poet.settings import STAGES
-
-PAGE_MARK = b'name="generator" content="hf_poet"'
 
 Source = str | Path | Poet
 
 
-def _poet(source: Source) -> Poet:
+def as_poet(source: Source) -> Poet:
     return source if isinstance(source, Poet) else load(source)
 
 
 def browser_model(poet: Poet) -> BrowserModel:
     """The model as it is now, with the story of its training where that is known."""
     file = to_browser(poet.model, poet.tokenizer, "sft" if poet.model.config.labelled else "base")
-    file.prose = not poet.model.config.endings
-    if poet.record:
-        history = poet.record.history
-        loss = [point.model_dump() for point in history.loss]
-        loss += [{"step": one.step, "val": one.held_out_loss, "train": one.train} for one in history.rounds]
-        return replace(file, name=poet.record.stage, loss=loss, samples=history.samples)
+    if record := poet.current_record():
+        loss = [point.model_dump() for point in record.history.loss]
+        loss += [{"step": one.step, "val": one.held_out_loss, "train": one.train} for one in record.history.rounds]
+        return replace(file, name=record.stage, loss=loss, samples=record.history.samples)
     candidates = (
         [browser_file(poet.path, stage) for stage in STAGES] if poet.path and poet.path.is_dir() else [poet.path]
     )
     if origin := next((path for path in candidates if path and path.is_file()), None):
         story = read_browser_file(origin)
-        return replace(file, name=story.name, loss=story.loss, samples=story.samples)
+        file.name = story.name
+        if story.config == file.config and all(np.allclose(story.weights[key], w) for key, w in file.weights.items()):
+            file.loss, file.samples = story.loss, story.samples
     return file
+
+
+def fill_folder(poet: Poet, folder: Path, source: str = ".", licence: Mapping[str, str] | None = None) -> None:
+    """Write the model, its browser file, its card and its record. `source` and `licence` are `write_card`'s."""
+    save_model(poet.model, poet.tokenizer, folder)
+    record = deepcopy(poet.current_record())
+    try:
+        file = browser_model(poet)
+        write_browser_file(file, browser_file(folder, file.name if file.name in STAGES else "sft"))
+    except PoetError as reason:
+        note = f"There is no browser file and no page. {reason}"
+        if record and note not in record.history.notes:
+            record.history.notes.append(note)
+    write_card(folder, record, poet.model.config, source, licence)
+    if record:
+        record.files = sorted(file.name for file in folder.iterdir())
+        record.write(folder / RECORD_FILE)
 
 
 def export(model: Source, out: str | Path, format: Literal["browser", "gpt2"] = "browser") -> None:
     """Write the browser JSON file, or a folder that stock transformers loads as GPT-2."""
     if format not in ("browser", "gpt2"):
         raise PoetError(f"There is no format {format!r}; choose browser or gpt2.")
-    poet, out = _poet(model), Path(out).expanduser()
+    poet, out = as_poet(model), expanded(out)
     if format == "gpt2":
         export_gpt2(poet.model, poet.tokenizer, out, next(iter(poet.labels), ""))
     else:
@@ -58,33 +77,28 @@ def export(model: Source, out: str | Path, format: Literal["browser", "gpt2"] = 
 
 def import_file(file: str | Path, out: str | Path) -> None:
     """Make a model folder of a browser JSON file, such as the notebook's."""
-    original = read_browser_file(Path(file).expanduser())
-    poet = load(file)
-    with whole_folder(Path(out).expanduser()) as folder:
-        save_model(poet.model, poet.tokenizer, folder)
-        # It holds the name, the losses and the samples, which an export gives back.
-        stage = original.name if original.name in STAGES else "sft"
-        write_browser_file(original, browser_file(folder, stage))
-        if poet.record:
-            files = sorted(file.name for file in folder.iterdir())
-            poet.record.model_copy(update={"files": files}).write(folder / RECORD_FILE)
+    read_browser_file(file)  # `load` would also take a folder or a Hub id.
+    with whole_folder(expanded(out)) as folder:
+        fill_folder(load(file), folder)
 
 
 def page_of(model: Source) -> str:
     """The page's HTML: of every stage if `model` is a run folder."""
-    if not isinstance(model, Poet) and (html := _run_page(Run(Path(model).expanduser()))):
+    poet = as_poet(model)
+    record = poet.current_record()
+    # A run's page is made of its browser files, which know nothing of weights that were saved over a stage.
+    if not isinstance(model, Poet) and record == poet.record and (html := _run_page(Run(expanded(model)))):
         return html
-    poet = _poet(model)
     file = browser_model(poet)
-    if poet.record:
-        return _page({file.name: file}, poet.record)
-    return render_page({file.name: file}, title=poet.name, prose=file.prose)
+    if record:
+        return _page({file.name: file}, record)
+    return render_page({file.name: file}, title=poet.name)
 
 
 def write_page(model: Source, out: str | Path) -> None:
     """Write one HTML file in which the poet writes, with no server and no network."""
-    _refuse_to_replace(Path(out).expanduser(), lambda path: PAGE_MARK in path.read_bytes(), "a poet's page")
-    write_text(Path(out).expanduser(), page_of(model))
+    _refuse_to_replace(expanded(out), lambda path: PAGE_MARK in path.read_bytes(), "a poet's page")
+    write_text(expanded(out), page_of(model))
 
 
 def write_run_page(run: Run) -> None:
@@ -105,7 +119,6 @@ def _page(files: dict[str, BrowserModel], record: Record) -> str:
         labels=list(record.corpus.labels),
         rounds=[one.model_dump() for one in record.history.rounds],
         judge=record.judge.description if record.judge else "",
-        prose=record.corpus.prose,
         language=record.corpus.language,
     )
 

@@ -1,6 +1,6 @@
 """Publishing on the Hugging Face Hub. Every file is written afresh, so nothing else in a folder can be sent."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +14,10 @@ from huggingface_hub.utils import validate_repo_id
 
 from hf_poet.errors import PoetError
 from hf_poet.files import write_text
-from hf_poet.formats.browser import write_browser_file
-from hf_poet.loading import save_model
+from hf_poet.loading import HUB_ID
 from hf_poet.model import PoetConfig
-from hf_poet.poet import Poet, load
-from hf_poet.publish.card import CARD_FILE, HUB_ID, space_card, write_card
-from hf_poet.publish.exports import Source, browser_model, page_of
+from hf_poet.publish.card import CARD_FILE, space_card
+from hf_poet.publish.exports import Source, as_poet, fill_folder, page_of
 from hf_poet.publish.markdown import one_line
 from hf_poet.publish.plot import LOSS_PLOT, PASS_PLOT
 from hf_poet.record import RECORD_FILE
@@ -80,7 +78,7 @@ def check_access(repo_id: str, private: bool = False) -> None:
 def push(model: Source, repo_id: str, *, private: bool = False, space: bool = False, dry_run: bool = False) -> Pushed:
     """Publish a poet, and with `space` its page too, as a static Space of the same name."""
     _check_id(repo_id)
-    poet = model if isinstance(model, Poet) else load(model)
+    poet = as_poet(model)
     page = page_of(model) if space else None
     home, showroom = _Repo(repo_id, "model"), _Repo(repo_id, "space")
     old_model = old_space = None
@@ -90,7 +88,7 @@ def push(model: Source, repo_id: str, *, private: bool = False, space: bool = Fa
             old_space = showroom.existing(api, private) if space else None
 
     with TemporaryDirectory() as model_files, TemporaryDirectory() as space_files:
-        _stage_model(poet, Path(model_files), repo_id, _licence(old_model))
+        fill_folder(poet, Path(model_files), repo_id, _licence(old_model))
         if page:
             write_text(Path(space_files, PAGE_FILE), page)
             write_text(Path(space_files, CARD_FILE), space_card(repo_id))
@@ -119,16 +117,6 @@ def _licence(existing: Any) -> dict[str, str]:
     """What the owner has chosen on the Hub outlives the card that is replaced."""
     card = existing.card_data.to_dict() if existing and existing.card_data else {}
     return {key: card[key] for key in _LICENCE_KEYS if key in card}
-
-
-def _stage_model(poet: Poet, folder: Path, repo_id: str, licence: Mapping[str, str]) -> None:
-    save_model(poet.model, poet.tokenizer, folder)
-    with suppress(PoetError):  # The browser format cannot hold every model.
-        file = browser_model(poet)
-        write_browser_file(file, browser_file(folder, file.name if file.name in STAGES else "sft"))
-    write_card(folder, poet.record, poet.model.config, repo_id, licence)
-    if poet.record:
-        poet.record.model_copy(update={"files": list(_sizes(folder))}).write(folder / RECORD_FILE)
 
 
 def _sizes(folder: Path) -> dict[str, int]:

@@ -30,7 +30,7 @@ log = logging.getLogger("hf_poet")
 PROSE_TOKENS = 500
 # Drawing stops after a first allowance, which is lower for a slow model, and so many more attempts for each pass.
 FIRST_WORK, FEWEST_FIRST, MOST_FIRST = 10**11, 50, 1000
-ATTEMPTS_A_PASS = 50
+FEWEST_A_PASS, PASSES_TO_EARN_AN_ALLOWANCE = 50, 5
 COST_OF_STEERING = 4
 MOST_AT_ONCE = 4096
 LABELS_OFFERED = 5
@@ -79,7 +79,7 @@ class Writer:
         ]
 
     def _passing(self, sampler: Sampler, labels: Mapping[str, int], wanted: int, allowed: int) -> list[Attempt]:
-        earned = ATTEMPTS_A_PASS
+        earned = max(FEWEST_A_PASS, allowed // PASSES_TO_EARN_AN_ALLOWANCE)
         if sampler.temperature == 0:  # A label always gives the same poem, so drawing on is of little use.
             allowed, earned = min(allowed, wanted + len(labels) - 1), int(wanted > allowed)
         passed: list[Attempt] = []

@@ -42,6 +42,35 @@ def test_an_export_has_the_weights_as_they_are_now(finished_run, tmp_path):
     poet.model.lm_head.weight.data.fill_(0.5)
     hf_poet.export(poet, tmp_path / "changed.json")
     assert (hf_poet.load(tmp_path / "changed.json").model.lm_head.weight == 0.5).all()
+    assert not contents(tmp_path / "changed.json").keys() & {"loss", "samples"}
+
+
+def test_a_page_shows_weights_that_were_saved_over_the_run(own_run, tmp_path):
+    model = hf_poet.load(own_run).model
+    model.lm_head.weight.data.fill_(0.5)
+    model.save_pretrained(own_run / "judged")
+    hf_poet.write_page(own_run, tmp_path / "poet.html")
+    hf_poet.export(own_run, tmp_path / "poet.json")
+    shown = shown_by(tmp_path / "poet.html")
+    assert (shown["files"], shown["rounds"]) == ([contents(tmp_path / "poet.json")], [])
+
+
+def test_a_stages_own_browser_file_imports_with_its_figures(finished_run, tmp_path):
+    hf_poet.import_file(finished_run / "sft" / "sft.json", tmp_path)
+    assert hf_poet.load(tmp_path).current_record().figures == hf_poet.load(finished_run / "sft").record.figures
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_name(finished_run, tmp_path, monkeypatch, succeeds, refused):
+    monkeypatch.chdir(tmp_path)
+    succeeds("export", finished_run, "--out", "~draft.json")
+    succeeds("import", "~draft.json", "--out", "~draft")
+    succeeds("page", "~draft", "--out", "~draft.html")
+    succeeds("tokens", "sea", "--tokenizer", "~draft")
+    succeeds("eval", "~draft", "-n", 2)
+    assert "no file or folder" in refused("write", "~missing")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "words.txt").write_text("sea")
+    succeeds("write", "~/~draft", "--raw", "--word-list=~/words.txt", "--max-tokens", 3)
 
 
 def test_word_and_subword_poets_export_as_gpt2_and_say_why_not_for_the_browser(token_run, tmp_path, succeeds, refused):
@@ -63,7 +92,7 @@ def test_a_page_holds_every_stage_of_a_run_or_the_one_model_given(finished_run, 
         succeeds("page", model, "--out", page)
         shown = shown_by(page)
         assert [file["name"] for file in shown["files"]] == stages
-        assert (bool(shown["labels"]), shown["prose"]) == (has_labels, prose)
+        assert (bool(shown["labels"]), shown["files"][0].get("prose", False)) == (has_labels, prose)
 
 
 @pytest.mark.parametrize("command", [["export"], ["export", "--format", "gpt2"], ["page"], ["import"]])

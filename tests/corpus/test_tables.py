@@ -144,3 +144,22 @@ def test_other_tables_can_be_read_with_their_places(tmp_path):
         (f"{path}, line 2", {"prompt": "a", "chosen": "b\nc", "rejected": "d"}),
         (f"{path}, line 4", {"prompt": "e", "chosen": "f", "rejected": "g"}),
     ]
+
+
+PAIR = {"prompt": "sea", "chosen": "a\nb", "rejected": "c"}
+SPOKEN = {column: [{"role": "user", "content": text}] for column, text in PAIR.items()}
+
+
+@pytest.mark.parametrize(
+    ("document", "rows"),
+    [
+        (PAIR, [PAIR]),
+        (SPOKEN, [SPOKEN]),
+        ({"pairs": [PAIR]}, [PAIR]),
+        ({column: [text, text] for column, text in PAIR.items()}, [PAIR, PAIR]),
+        ({column: {"0": text} for column, text in PAIR.items()}, [PAIR]),
+    ],
+)
+def test_one_json_object_with_the_expected_columns_is_a_row_or_a_table(tmp_path, document, rows):
+    (tmp_path / "pairs.jsonl").write_text(json.dumps(document) + "\n")
+    assert [row.cells for row in read_rows(tmp_path / "pairs.jsonl", columns=PAIR)] == rows

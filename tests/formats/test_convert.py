@@ -6,6 +6,8 @@ from model.poets import logits, poet, same_weights
 from hf_poet.errors import PoetError
 from hf_poet.formats.browser import read_browser_file, write_browser_file
 from hf_poet.formats.convert import from_browser, to_browser
+from hf_poet.formats.gpt2 import export_gpt2
+from hf_poet.loading import load_model
 
 
 @pytest.mark.parametrize("tied", [False, True])
@@ -37,3 +39,13 @@ def test_the_stage_tells_whether_a_model_takes_labels(name, labelled):
 def test_other_tokenizers_are_refused_with_the_reason(kind):
     with pytest.raises(PoetError, match="one character a token"):
         to_browser(*poet(kind), "base")
+
+
+@pytest.mark.parametrize("prose", [False, True])
+def test_prose_and_the_line_counter_survive_both_formats(prose, tmp_path):
+    model, tokenizer = poet(prose=prose, counts_lines=not prose)
+    write_browser_file(to_browser(model, tokenizer, "base"), tmp_path / "base.json")
+    export_gpt2(model, tokenizer, tmp_path / "gpt2")
+    for name in ("base.json", "gpt2"):
+        config = load_model(tmp_path / name)[0].config
+        assert (config.endings, config.counts_lines) == (model.config.endings, not prose)

@@ -11,7 +11,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LM
 from hf_poet.errors import PoetError
 from hf_poet.examples import Examples
 from hf_poet.formats.gpt2 import export_gpt2, from_gpt2
-from hf_poet.loading import load_model, load_tokenizer, locate, save_model
+from hf_poet.loading import load_model, load_tokenizer, locate
+from hf_poet.model.folders import save_model
 from hf_poet.model.tokens import token_settings
 from hf_poet.poem import Poem
 

@@ -77,7 +77,7 @@ def test_a_form_is_learned_told_in_words_and_survives_json(write, description):
 )
 def test_a_corpus_without_a_form_says_so(poems):
     panel = build_panel(["form"], poems)
-    assert (panel.form, panel.has_rules, panel.skipped) == (None, False, [])
+    assert (panel.form, len(panel.judges), panel.skipped) == (None, 1, [])
     assert "no form" in panel.descriptions[0]
     assert panel("anything at all").passed
 

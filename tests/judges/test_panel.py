@@ -41,7 +41,7 @@ def test_the_scores_of_a_users_judge_rank_poems_that_all_fail():
 
 def test_checks_that_need_the_corpus_are_named_when_there_is_none():
     panel = build_panel(["form", "known-words"], None)
-    assert (panel.skipped, panel.has_rules) == (["form", "known-words", "copies"], False)
+    assert panel.skipped == ["form", "known-words", "copies"]
     assert panel("la la la la la la la la").reason == "loops"
 
 

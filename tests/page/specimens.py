@@ -8,17 +8,19 @@ import numpy as np
 from hf_poet.formats.browser import BrowserModel, Shape, to_json
 
 
-def random_model(alphabet="\n #abc", *, name="sft", seed=0, **sizes):
+def random_model(alphabet="\n #abc", *, name="sft", seed=0, prose=False, **sizes):
     shape = Shape(**{"vocab_size": len(alphabet), "block_size": 16, "n_layer": 2, "n_head": 2, "n_embd": 8, **sizes})
     generator = np.random.default_rng(seed)
     weights = {key: generator.normal(0, 0.3, size).astype(np.float32) for key, size in shape.tensors()}
-    return BrowserModel(shape, list(alphabet), weights, name)
+    return BrowserModel(shape, list(alphabet), weights, name, prose=prose)
 
 
-def reciter(script, *, name="sft"):
+def reciter(script, *, name="sft", prose=False):
     """A model that looks at nothing but its position, and is sure that `script` (prompt included) goes on."""
     alphabet = sorted({*script, *"\n #"})
-    model = random_model(alphabet, name=name, block_size=len(script), n_embd=len(script) + 32, n_layer=1, n_head=1)
+    model = random_model(
+        alphabet, name=name, prose=prose, block_size=len(script), n_embd=len(script) + 32, n_layer=1, n_head=1
+    )
     for values in model.weights.values():
         values[:] = 0
     model.weights["ln_f.weight"][:] = 1

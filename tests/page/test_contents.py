@@ -58,6 +58,12 @@ def test_opened_files_take_the_stage_in_order_and_can_be_left(visit):
     assert poems(page) == ["own"]
 
 
+def test_an_opened_prose_model_writes_past_blank_lines(visit):
+    page = visit(reciter("\nown\n\n"))
+    open_files(page, {"book.json": to_json(reciter("\none\n\ntwo and on", prose=True))})
+    assert write(page, length=8) == ["one\n\ntwo"]
+
+
 def test_a_dropped_file_is_opened(visit):
     page = visit(random_model())
     drop = """(text) => {

@@ -35,7 +35,7 @@ def test_without_a_clipboard_the_copy_button_selects_the_poem(visit):
 
 
 def test_prose_goes_past_blank_lines_up_to_its_length(visit):
-    assert write(visit(reciter("\none\n\ntwo and on"), prose=True), length=8) == ["one\n\ntwo"]
+    assert write(visit(reciter("\none\n\ntwo and on", prose=True)), length=8) == ["one\n\ntwo"]
 
 
 def test_a_poem_runs_past_the_context_and_says_when_it_was_cut_off(visit):
@@ -68,7 +68,7 @@ def test_the_poem_streams_in_whole_characters_unless_motion_is_reduced(visit):
 
 
 def test_the_seed_and_the_temperature_decide_the_poem(visit):
-    page = visit(random_model(), prose=True)
+    page = visit(random_model(prose=True))
     first = write(page, seed=7)
     assert write(page, seed=8) != first
     assert write(page, seed=7) == first
@@ -76,7 +76,7 @@ def test_the_seed_and_the_temperature_decide_the_poem(visit):
 
 
 def test_stages_write_side_by_side_from_one_prompt_and_seed(visit):
-    page = visit(*(random_model(name=name) for name in ("base", "sft", "judged")), labels=["a", "bc"], prose=True)
+    page = visit(*(random_model(name=name, prose=True) for name in ("base", "sft", "judged")), labels=["a", "bc"])
     [alone] = write(page, opening="cab", seed=5)
     page.fill("#seed", "")
     page.get_by_label("Side by side").check()

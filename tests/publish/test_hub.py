@@ -15,7 +15,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import hf_poet
 from hf_poet import PoetError
 from hf_poet.cli import recipe
-from hf_poet.loading import save_model
+from hf_poet.model.folders import save_model
 from hf_poet.poet import Poet
 from hf_poet.publish.hub import check_access, push
 
@@ -72,6 +72,20 @@ def test_nothing_else_in_the_folder_and_no_secret_is_sent(hub, own_run, tmp_path
     poems = [form for _, text in couplets() for form in (text, json.dumps(text)[1:-1])]
     secrets = ["PRIVATE", TOKEN, str(tmp_path.parent), str(ROOT), *poems]
     assert [secret for secret in secrets if secret.encode() in everything] == []
+
+
+@pytest.mark.parametrize("saved_over", [False, True])
+def test_changed_weights_keep_their_labels_and_judge_but_not_their_figures(hub, own_run, saved_over):
+    tuned, before = hf_poet.load(own_run), hf_poet.load(own_run).record
+    tuned.model.lm_head.weight.data[-1, -1] += 1
+    if saved_over:
+        tuned.model.save_pretrained(own_run / "judged")
+    push(own_run if saved_over else tuned, "me/poet")
+    repo, record = hub.repos[MODEL], hf_poet.load("me/poet").record
+    assert (record.held_out_loss, record.figures, record.poems) == (None, None, [])
+    assert (record.corpus, record.judge) == (before.corpus, before.judge)
+    assert "weights were changed" in repo.card and "model-index" not in repo.card and "## Figures" not in repo.card
+    assert "loss.svg" not in repo.files and "loss" not in json.loads(repo.files["judged.json"])
 
 
 def test_a_dry_run_lists_the_files_with_no_token_and_no_request(hub, finished_run, hf_poet_cli, monkeypatch):

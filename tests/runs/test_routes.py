@@ -136,6 +136,26 @@ def test_a_stock_gpt2_is_carried_on_by_a_recipe(train, recipe, poems_file, capsy
     assert weights(staged.path) == weights(whole.path)
     assert staged.record("judged").history.rounds == whole.record("judged").history.rounds
     assert (staged.record("judged").started_from, hf_poet.load("staged").model.config.n_embd) == ("stock", 24)
+    cards = [(staged.path / stage / "README.md").read_text(encoding="utf-8") for stage in ("sft", "judged")]
+    assert ["table of pairs" in card for card in cards] == [False, True]
+
+
+def test_a_short_hub_name_is_recorded_in_full(train, poems_file, unbroken, monkeypatch):
+    monkeypatch.setattr("hf_poet.loading.snapshot_download", lambda *_, **__: unbroken[0] / "base")
+    run, _ = train(poems_file, *SHORT, "--from", "gpt2", "--stages", "sft")
+    assert "base_model: openai-community/gpt2" in (run.path / "sft" / "README.md").read_text(encoding="utf-8")
+
+
+def test_a_poet_that_has_its_corpus_by_heart_publishes_none_of_it(train, monkeypatch):
+    # Training would otherwise go back to the weights from before it had memorised anything.
+    monkeypatch.setattr("hf_poet.training.imitation.put_back", lambda *_: None)
+    poems = [text for _, text in couplets(24)]
+    Path("few.txt").write_text("\n\n".join(poems))
+    run, _ = train("few.txt", *flags(base_steps=250, sft_steps=150, dropout=0, input_noise=0, attempts=32))
+    assert min(record.figures.copies for record in run.report().stages.values()) > 0.5
+    spellings = [form.encode() for poem in poems for form in (poem, json.dumps(poem)[1:-1])]
+    files = [path for path in run.path.rglob("*") if path.is_file()]
+    assert [file.name for file in files if any(form in file.read_bytes() for form in spellings)] == ["corpus.jsonl"]
 
 
 def test_more_text_is_pretrained_on_without_the_held_out_poems(train, poems_file, accented, unbroken, monkeypatch):
@@ -146,12 +166,13 @@ def test_more_text_is_pretrained_on_without_the_held_out_poems(train, poems_file
     Path("collected.txt").write_bytes(accented.read_bytes() + poems_file.read_bytes())
     run, _ = train(poems_file, *flags(attempts=16), "--pretrain-on", "collected.txt")
     assert run.finished() == ["base", "sft", "judged"]
+    assert "also pretrained on a larger text" in (run.path / "judged" / "README.md").read_text(encoding="utf-8")
 
     course = courses[0]
     extra, seen = (
         course.tokenizer.decode(course.extra.ids.tolist()),
         next(course.batches("base", [(1, 32)], [0]).starting_at(0)),
     )
-    assert "É" in course.tokenizer.decode(seen["clean"].ravel().tolist())
+    assert "É" in course.tokenizer.decode(seen["inputs"].ravel().tolist())
     assert run.split().train[0].text in extra
     assert not [poem for poem in run.split().held_out if poem.text in extra]

@@ -2,7 +2,8 @@ import pytest
 import torch
 from model.poets import logits, poet, same_weights
 
-from hf_poet.loading import load_model, save_model
+from hf_poet.loading import load_model
+from hf_poet.model.folders import save_model
 from hf_poet.tokenizing import grow_alphabet, grow_context
 
 TEXT = "# ab\nba கா"

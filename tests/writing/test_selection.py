@@ -72,8 +72,14 @@ def test_drawing_is_bounded_and_a_shortfall_is_told_with_its_reason(poet, impati
         return next(asked) == 0
 
     poems = poet.write(n=1000, judge=only_the_first, temperature=0.8, seed=0)
-    assert len(poems) == 1 and next(asked) == 60 + selection.ATTEMPTS_A_PASS
+    assert len(poems) == 1 and next(asked) == 60 + selection.FEWEST_A_PASS
     assert "Only 1 of 1,000 poems passed in 110 attempts (most often: fails only_the_first())" in caplog.text
+
+
+def test_a_small_poet_outlasts_a_judge_that_passes_one_in_a_hundred(poet, caplog):
+    asked = count(1)
+    assert len(poet.write(n=30, judge=lambda poem: next(asked) % 100 == 0, seed=0)) == 30
+    assert not caplog.text
 
 
 def test_real_words_come_only_from_the_corpus_even_when_a_poem_is_cut_off(poet):

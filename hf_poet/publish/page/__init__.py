@@ -31,14 +31,13 @@ def render_page(
     labels: Sequence[str] = (),
     rounds: Sequence[Mapping[str, Any]] = (),
     judge: str = "",
-    prose: bool = False,
     language: str | None = None,
 ) -> str:
     """The page's HTML.
 
     `models` is keyed by stage, in order. `labels` come commonest first. Each of `rounds` has `round`,
-    `pass_rate` and `kept`, and `judge` gives its rules in words. A `prose` model writes on past blank
-    lines. `language` is a tag such as "ta" or "zh-Hant", which guides fonts and screen readers.
+    `pass_rate` and `kept`, and `judge` gives its rules in words. `language` is a tag such as "ta" or
+    "zh-Hant", which guides fonts and screen readers.
     """
     if not models:
         raise PoetError("A page needs at least one model; train one first.")
@@ -48,7 +47,6 @@ def render_page(
         "labels": [label for label in labels if label],
         "rounds": [{"round": row["round"], "passRate": row["pass_rate"], "kept": row.get("kept")} for row in rounds],
         "judge": judge,
-        "prose": prose,
         "language": language or "",
     }
     script = '"use strict";\n' + "\n".join(_source(f"{name}.js") for name in SCRIPTS)

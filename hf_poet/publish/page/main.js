@@ -7,14 +7,14 @@ const picker = new LabelPicker(byId("label"), byId("choices"));
 let current; // the poet on show, the writers chosen to write, and the last seed
 
 function requestFor(model) {
-  const { poet, seed } = current;
+  const { seed } = current;
   const longestPoem = Math.max(LONGEST_POEM.characters, LONGEST_POEM.contexts * model.config.block_size);
   return {
     label: picker.label(seed),
     opening: byId("opening").value.normalize("NFC"),
     temperature: byId("temperature").valueAsNumber,
-    length: poet.prose ? byId("length").valueAsNumber : longestPoem,
-    prose: poet.prose,
+    length: model.prose ? byId("length").valueAsNumber : longestPoem,
+    prose: model.prose,
     seed,
   };
 }
@@ -64,7 +64,7 @@ function present(poet) {
   offerStages(writers);
   byId("opening").value = "";
   byId("label-field").hidden = !writers.some((writer) => writer.takesLabels);
-  byId("length-field").hidden = !poet.prose;
+  byId("length-field").hidden = !poet.models.some((model) => model.prose);
   byId("chapters").replaceChildren(...chapters);
   byId("story").hidden = !chapters.length;
   byId("back").hidden = poet === builtIn;
@@ -84,7 +84,7 @@ async function openFiles(files) {
     const rank = (model) => [...STAGES.keys()].indexOf(model.name);
     const models = (await Promise.all(files.map(readFile))).sort((a, b) => rank(a) - rank(b));
     const title = files.map((file) => file.name).join(", ");
-    bringForward({ title, models, labels: [], rounds: [], judge: "", prose: false, language: "" });
+    bringForward({ title, models, labels: [], rounds: [], judge: "", language: "" });
   } catch (error) {
     byId("problem").textContent = error.message;
     byId("problem").scrollIntoView({ block: "center" });
