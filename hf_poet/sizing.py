@@ -13,21 +13,31 @@ from hf_poet.settings import Settings
 
 
 class Effort(NamedTuple):
-    """A run ends after `epochs`, or when it has done its `work`, which is weights times tokens."""
+    """A run ends after `epochs`, or when it has done its `work`, which is weights times tokens.
+
+    The model has at most `weights_a_token` for each token of text. One that has too many all the same reads the text
+    fewer times: its excess times its epochs is at most `most_strain`. `attempts` and `rounds` are the judge stage's.
+    """
 
     epochs: int
     work: float
     weights_a_token: float
+    most_strain: int
     attempts: int
+    rounds: int
 
 
 EFFORTS = {
-    "quick": Effort(7, 1.1e11, 1, 256),
-    "default": Effort(28, 4e12, 2, 768),
-    "best": Effort(110, 1.6e13, 4, 2048),
+    "quick": Effort(7, 6.5e10, 1, 70, 256, 1),
+    "default": Effort(28, 4e12, 2, 70, 768, 9),
+    "best": Effort(80, 1.6e13, 4, 150, 2048, 20),
 }
-# A GPU does this much more in the time that `best` may take.
-GPU_WORK = 25
+BEST_ON_GPU = Effort(80, 1e15, 5, 60, 2048, 20)
+# A batch is this times the square root of the run's tokens. A GPU takes as long over a small step as a large one.
+BATCH_FACTOR, GPU_BATCH_FACTOR = 0.9, 2.3
+FEWEST_STEPS = 20
+# Weights times context above which a round of the judge stage draws fewer attempts.
+SAMPLED_WORK = 4e7
 # Layers, width and heads.
 SHAPES = ((3, 64, 4), (3, 96, 4), (3, 128, 4), (4, 160, 4), (4, 192, 6), (6, 256, 8), (6, 384, 6))
 # A given amount of work goes furthest when each weight sees about this many tokens.
@@ -49,6 +59,10 @@ class Material:
     extra_tokens: int = 0
     inherited: Mapping[str, int] = field(default_factory=dict)
     gpu: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return int(self.lengths.sum()) + self.extra_tokens
 
     @classmethod
     def in_characters(cls, corpus: Corpus) -> Self:
@@ -88,57 +102,75 @@ def _weights(material: Material, n_layer: int, n_embd: int) -> int:
 
 
 def size_for(settings: Settings, material: Material) -> Sized:
+    """Each step fills in only what the user left open, and builds on what came before."""
     chosen: dict[str, Any] = {f.name: value for f in fields(Sized) if (value := getattr(settings, f.name)) is not None}
-    choose, effort = chosen.setdefault, EFFORTS[settings.preset]
-    work = effort.work * (GPU_WORK if material.gpu and settings.preset == "best" else 1)
-    own = int(material.lengths.sum())
-    tokens = own + material.extra_tokens
-
-    _choose_shape(chosen, material, min(effort.weights_a_token * tokens, math.sqrt(work / TOKENS_A_WEIGHT)))
+    effort = effort_for(settings, material.gpu)
+    _choose_shape(chosen, material, effort)
+    context = chosen.setdefault("block_size", _context(material, chosen["n_embd"]))
     weights = _weights(material, chosen["n_layer"], chosen["n_embd"])
-    context = choose("block_size", _context(material, chosen["n_embd"]))
-    long = not material.prose and context > LONG_POEM
-    large = bool(material.inherited) and weights > LARGE_MODEL
+    large = material.inherited and weights > LARGE_MODEL
+    rest = (_for_a_large_model if large else _for_a_small_model)(chosen, material, effort, weights)
+    attempts = _between(effort.attempts * SAMPLED_WORK / (weights * context), 32, effort.attempts)
+    chosen.setdefault("attempts", 4 * int(attempts / 4))
+    return Sized(**rest | chosen)
 
+
+def effort_for(settings: Settings, gpu: bool) -> Effort:
+    return BEST_ON_GPU if gpu and settings.preset == "best" else EFFORTS[settings.preset]
+
+
+def _for_a_large_model(chosen: dict[str, Any], material: Material, effort: Effort, weights: int) -> dict[str, Any]:
+    seen = min(effort.epochs / 9 * material.tokens, 3 * effort.work / weights)
+    batch, rate = chosen.get("batch_tokens", 1024), chosen.get("learning_rate", 1e-4)
+    return {
+        **dict.fromkeys(("base_steps", "sft_steps"), max(FEWEST_STEPS, round(seen / batch))),
+        **dict.fromkeys(("learning_rate", "sft_learning_rate"), rate),
+        **dict.fromkeys(("weight_decay", "embedding_decay"), 0.01),
+        "batch_tokens": batch,
+        "dpo_learning_rate": rate / 5,
+        "optimizer": "adamw",
+        "dropout": 0.1,
+        "input_noise": 0.0,
+    }
+
+
+def _for_a_small_model(chosen: dict[str, Any], material: Material, effort: Effort, weights: int) -> dict[str, Any]:
+    long, tokens = not material.prose and chosen["block_size"] > LONG_POEM, material.tokens
+    # A model with many weights for its text memorises it sooner, and those of a large alphabet soonest of all.
+    excess = max(1, (weights + 3 * material.vocabulary * chosen["n_embd"]) / (2 * max(tokens, SMALL_CORPUS)))
+    epochs = min(effort.epochs, effort.most_strain / excess) * (2 if long else 1)
     # A small corpus is soon read, but a model needs some hundreds of steps to learn anything.
-    seen = min(effort.epochs * (2 if long else 1) * max(tokens, SMALL_CORPUS), work / weights)
-    if large:
-        seen = min(effort.epochs / 9 * tokens, 3 * work / weights)
-    batch = choose(
-        "batch_tokens",
-        128 * round(_between(max(0.9 * math.sqrt(seen), weights / 400), 512, 16_384) / 128) if not large else 1024,
-    )
-    steps, epochs = seen / batch, seen / tokens
+    seen = min(epochs * max(tokens, SMALL_CORPUS), effort.work / weights)
+    batch = (GPU_BATCH_FACTOR if material.gpu else BATCH_FACTOR) * math.sqrt(seen)
+    batch = chosen.get("batch_tokens", 128 * round(_between(batch, 512, 32_768) / 128))
 
-    base_share = 1 if material.prose else 0.7 if long else 0.35
-    sft_steps = steps if large else steps * (1 - base_share)
-    if material.extra_tokens:
-        # Most of the time goes to the larger text, and the poems alone would soon be learned by heart.
-        sft_steps = min(sft_steps, effort.epochs / 3 * own / batch)
-        base_share = 1 - sft_steps / steps * (not material.prose)
-    choose("base_steps", max(20, round(steps * base_share)))
-    choose("sft_steps", max(20, round(sft_steps)))
+    steps = seen / batch
+    sft_steps = steps * (0 if material.prose else 0.3 if long else 0.65)
+    # 0 for a text that is read 5 times, 1 for 30 times and 2 for 180.
+    strain = _between(math.log(excess * seen / tokens / 5, 6), 0, 2)
+    if material.extra_tokens and not material.prose:
+        # Fine-tuning has only the poems, which a model sized for the larger text would soon have by heart.
+        sft_steps, strain = min(sft_steps, effort.epochs / 3 * material.lengths.sum() / batch), max(strain, 1)
 
-    # The more often the text is read, the more it takes to keep it from being memorised.
-    repetition = _between(math.log(epochs / 5, 6), 0, 2)
-    choose("dropout", 0.1 if large else round(0.1 * repetition, 2))
-    choose("input_noise", round(0.05 * max(0, repetition - 1), 2))
-    choose("weight_decay", 0.01 if large else round(0.05 + (0.08 if long else 0.15) * min(repetition, 1), 2))
-    choose("embedding_decay", 0.01 if large else round(0.1 + 0.4 * min(repetition, 1), 2))
-
-    muon = choose("optimizer", "adamw" if large else "muon") == "muon"
-    rate = choose(
-        "learning_rate",
-        1e-4 if large else round((0.02 if muon else 0.003) * min(1, (128 / chosen["n_embd"]) ** 0.5), 5),
-    )
-    gently = long or material.extra_tokens or material.inherited
-    choose("sft_learning_rate", rate / 2 if gently and not large else rate)
-    choose("dpo_learning_rate", rate / (10 if large else 12.5))
-    choose("attempts", 4 * int(_between(effort.attempts * 4e7 / (weights * context), 32, effort.attempts) / 4))
-    return Sized(**chosen)
+    muon = chosen.get("optimizer", "muon") == "muon"
+    rate = chosen.get("learning_rate", round((0.02 if muon else 0.003) * min(1, math.sqrt(128 / chosen["n_embd"])), 5))
+    return {
+        "batch_tokens": batch,
+        "base_steps": max(FEWEST_STEPS, round(steps - sft_steps)),
+        "sft_steps": max(FEWEST_STEPS, round(sft_steps)),
+        "optimizer": "muon",
+        "learning_rate": rate,
+        "sft_learning_rate": rate / (4 if material.extra_tokens else 2 if long or material.inherited else 1),
+        "dpo_learning_rate": rate / 12.5,
+        "dropout": round(0.1 * strain, 2),
+        "input_noise": round(0.05 * max(0, strain - 1), 2),
+        "weight_decay": round(0.05 + (0.06 if long else 0.15) * strain, 2),
+        "embedding_decay": round(0.1 + 0.4 * strain, 2),
+    }
 
 
-def _choose_shape(chosen: dict[str, Any], material: Material, most_weights: float) -> None:
+def _choose_shape(chosen: dict[str, Any], material: Material, effort: Effort) -> None:
+    most_weights = min(effort.weights_a_token * material.tokens, math.sqrt(effort.work / TOKENS_A_WEIGHT))
     if material.inherited:
         chosen |= {name: material.inherited[name] for name in ("n_layer", "n_embd", "n_head")}
     fitting = [shape for shape in SHAPES if _weights(material, *shape[:2]) <= most_weights]

@@ -2,14 +2,15 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
 from datasets import Dataset
 from trl import DPOConfig, DPOTrainer
+from trl.kernels import chunked_logprob
 
 from hf_poet.model import PoetForCausalLM
 from hf_poet.training.batches import WIDTH_STEP
@@ -23,6 +24,16 @@ from hf_poet.training.student import Student
 PAIRS_A_STEP = 16
 # A step's pairs may hold this many times the tokens of its real poems.
 PAIR_TOKENS = 3
+
+
+@contextmanager
+def _without_triton() -> Iterator[None]:
+    """TRL's GPU kernels need a C compiler, and gain nothing on a head this small."""
+    available, chunked_logprob._TRITON_AVAILABLE = chunked_logprob._TRITON_AVAILABLE, False
+    try:
+        yield
+    finally:
+        chunked_logprob._TRITON_AVAILABLE = available
 
 
 class AnchoredDPOTrainer(Stepping, DPOTrainer):
@@ -92,8 +103,7 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
                 yield self._collated(some) | {"real": self.anchor.tensors(poems)}
 
         self.losses.clear()
-        # TRL's Triton kernels need a C compiler, and gain nothing on a head this small.
-        with patch("trl.kernels.chunked_logprob._TRITON_AVAILABLE", False, create=True):
+        with _without_triton():
             self.take_steps(batches(), rates)
         return self.accelerator.reduce(torch.stack(self.losses).mean(), "mean").item()
 
@@ -108,7 +118,9 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
         affordable = PAIR_TOKENS * self.course.sized.batch_tokens // (2 * sum(map(len, pairs)) // len(pairs))
         hand = max(ranks.count, min(PAIRS_A_STEP, affordable, -(-len(pairs) // steps)))
         hand += -hand % ranks.count  # TRL gathers each pair's rewards, which crashes or hangs on unequal shares.
-        drawn = sorted((pairs[index] for index in np.resize(random.permutation(len(pairs)), steps * hand)), key=len)
+        drawn = sorted(
+            (pairs[index] for index in np.resize(random.permutation(len(pairs)), steps * hand).tolist()), key=len
+        )
         return [
             drawn[step * hand : (step + 1) * hand][ranks.index :: ranks.count] for step in random.permutation(steps)
         ]

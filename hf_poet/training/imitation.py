@@ -11,6 +11,7 @@ from transformers import Trainer, TrainerCallback, TrainingArguments
 from hf_poet.console import with_label
 from hf_poet.errors import DivergedError
 from hf_poet.model import PoetForCausalLM
+from hf_poet.model.tokens import pieces
 from hf_poet.record import History, LossPoint
 from hf_poet.settings import Stage
 from hf_poet.sizing import LONG_POEM
@@ -101,7 +102,7 @@ def imitate(model: PoetForCausalLM, course: Course, stage: Stage) -> History:
     )
     model.config.labelled = stage != "base"
     if stage == "sft":
-        switch_on(model, course.split.train)
+        switch_on(model, pieces(course.tokenizer), course.split.train)
     # Long poems are mostly pretrained in short windows, which cost less and put more poems in a batch.
     long = stage == "base" and not course.facts.prose and sized.block_size > LONG_POEM
     short_steps = int(steps * SHORT_SHARE) * long

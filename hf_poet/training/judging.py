@@ -9,7 +9,7 @@ import numpy as np
 from hf_poet.errors import DivergedError
 from hf_poet.model import PoetForCausalLM
 from hf_poet.record import History, Round
-from hf_poet.settings import Settings
+from hf_poet.sizing import effort_for
 from hf_poet.training.checkpoints import Checkpoint, copy_of, put_back
 from hf_poet.training.course import Course, Judged
 from hf_poet.training.dpo import PAIRS_A_STEP, AnchoredDPOTrainer
@@ -24,7 +24,8 @@ ATTEMPTS_A_LABEL = 4
 STEPS_A_ROUND = 24
 WARM_UP_STEPS = 4
 MEASURED_TOKENS = 16_384
-ROUNDS = {"quick": 1, "default": 9, "best": 24}
+# However hard the judge, the stage does at most this many times the work of the first two.
+MOST_WORK = 3
 LOSS_ALLOWANCE = 0.02
 LEAST_VARIETY = 0.93
 # Rounds and allowance are for a judge that fails this share at first. A harder one gets more, up to these multiples.
@@ -49,7 +50,7 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
             seed = course.seed("judged", number)
             judged = course.try_out(model, course.sized.attempts, seed, ATTEMPTS_A_LABEL)
             rounds.append(this := _measured(model, course, judged, history))
-            last, allowance = _budget(course.settings, rounds[0], len(given))
+            last, allowance = _budget(model, course, rounds[0], len(given))
             best = next((one for one in rounds if one.kept), None)
             if not best or (_harmless(this, rounds[0], allowance) and (given or _merit(this) > _merit(best))):
                 (best or this).kept = False
@@ -82,11 +83,13 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
     return history
 
 
-def _budget(settings: Settings, first: Round, given: int) -> tuple[int, float]:
+def _budget(model: PoetForCausalLM, course: Course, first: Round, given: int) -> tuple[int, float]:
     """How many rounds to run, and how far held-out loss may rise."""
     hardness = 1 if given else max(1, (1 - first.pass_rate) / USUAL_FAILURES)
-    rounds = round(ROUNDS[settings.preset] * min(hardness, MOST_ROUNDS))
-    rounds = max(rounds, math.ceil(given / (STEPS_A_ROUND * PAIRS_A_STEP)))
+    settings, effort = course.settings, effort_for(course.settings, model.device.type == "cuda")
+    affordable = MOST_WORK * effort.work / (model.num_parameters() * STEPS_A_ROUND * course.sized.batch_tokens)
+    rounds = round(min(effort.rounds * min(hardness, MOST_ROUNDS), affordable))
+    rounds = max(1, rounds, math.ceil(given / (STEPS_A_ROUND * PAIRS_A_STEP)))
     allowance = LOSS_ALLOWANCE * min(hardness, MOST_ALLOWANCE)
     return settings.rounds or rounds, allowance if settings.loss_allowance is None else settings.loss_allowance
 

@@ -45,9 +45,13 @@ def _wires(model: PoetForCausalLM) -> list[tuple[Tensor, Any]]:
     ]
 
 
+def _opens_label(pieces: Sequence[str]) -> Tensor:
+    return torch.tensor([piece.startswith("#") for piece in pieces])
+
+
 def _usual_lines(poems: Sequence[Poem]) -> int:
-    """The number of lines that most of the poems have, or 0 if there is none."""
-    lines, count = Counter(poem.text.count("\n") + 1 for poem in poems).most_common(1)[0]
+    """The number of lines that most of the poems have, or 0 if there is none. A `#` in a poem spoils its count."""
+    lines, count = Counter(("#" not in p.text) * (p.text.count("\n") + 1) for p in poems).most_common(1)[0]
     return lines if 2 * count > len(poems) else 0
 
 
@@ -62,7 +66,7 @@ def reserve(model: PoetForCausalLM, pieces: Sequence[str], poems: Sequence[Poem]
         weight[part] = 0
     block.ln1.weight[SKIPPED:] = block.ln2.weight[SKIPPED:] = 1
     body.pos_emb.weight[0, FIRST] = FIRST_SIZE
-    body.tok_emb.weight[:, SKIPPED] = torch.tensor(["\n" not in piece and piece[:1] != "#" for piece in pieces])
+    body.tok_emb.weight[:, SKIPPED] = torch.tensor(["\n" not in piece for piece in pieces])
 
     block.attn.qkv.bias[width - 1] = math.sqrt(width // model.config.n_head)
     key, value, neuron = block.attn.qkv.weight[2 * width - 1], block.attn.qkv.weight[-1], block.mlp[0].weight[-1]
@@ -74,12 +78,16 @@ def reserve(model: PoetForCausalLM, pieces: Sequence[str], poems: Sequence[Poem]
 
 
 @torch.no_grad()
-def switch_on(model: PoetForCausalLM, poems: Sequence[Poem]) -> None:
+def switch_on(model: PoetForCausalLM, pieces: Sequence[str], poems: Sequence[Poem]) -> None:
     """Pretraining reads windows from anywhere, which cannot be counted, so the counter waits for fine-tuning."""
     if model.config.counts_lines:
         attention, lines = model.transformer.blocks[0].attn, _usual_lines(poems)
-        # The first position, the label's newline and the lines, less a half to fall between two counts.
-        attended = lines + 1.5
+        # The first position and the lines, less a half to fall between two counts.
+        attended = lines + 0.5
+        # A label adds a newline, so the `#` that then stands first is given as much more weight.
+        deviation = FIRST_SIZE / math.sqrt(model.config.n_embd)
+        score = math.log(attended / (attended - 1)) if lines else 0
+        model.transformer.tok_emb.weight[_opens_label(pieces), SKIPPED] = score * deviation / SKIPPING_SCORE
         gain = SIGNAL_A_LINE * attended**2 if lines else 0
         attention.qkv.bias[-1] = -1 / attended
         attention.proj.weight[FIRST, -1], attention.proj.weight[ZERO, -1] = gain, -gain

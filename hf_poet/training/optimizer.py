@@ -44,9 +44,10 @@ class Muon(torch.optim.AdamW):
                 # AdamW's loader expects every state to have a step.
                 state.update(momentum=torch.zeros_like(gradients), step=torch.zeros(()))
             momentum = state["momentum"].lerp_(gradients, 1 - MOMENTUM)
+            torch._foreach_mul_(matrices, 1 - rate * decay)
             for matrix, update in zip(matrices, orthogonalised(gradients.lerp_(momentum, MOMENTUM)), strict=True):
                 tallness = max(1.0, matrix.shape[0] / matrix.shape[1])
-                _wide(matrix.mul_(1 - rate * decay)).add_(update, alpha=-rate * tallness**0.5)
+                _wide(matrix).add_(update, alpha=-rate * tallness**0.5)
                 matrix.grad = None  # So that AdamW passes over it.
         return super().step(closure)
 

@@ -70,7 +70,7 @@ def whole_pairs(judged: Sequence[Judged]) -> list[Pair]:
     def merit(verdict: Verdict) -> tuple[bool, float]:
         return verdict.passed, verdict.score
 
-    pairs = []
+    pairs: list[Pair] = []
     for _, members in groupby(judged, lambda one: one[0].label):
         group = list(members)
         for attempt, verdict in group:

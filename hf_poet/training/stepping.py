@@ -1,7 +1,7 @@
 """What our `Trainer` and our `DPOTrainer` have in common: they step through batches that are ready made."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
@@ -41,13 +41,12 @@ class Stepping:
 @contextmanager
 def repeatably(model: PoetForCausalLM) -> Iterator[Callable[[Sequence[int]], None]]:
     """Train fast, and with the same result each time. Yields a function that seeds the dropout of a step."""
-    before = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
-    on_cuda = model.device.type == "cuda"
-    with fast_layers(model) as seed_dropout:
-        if on_cuda:
+    with fast_layers(model) as seed_dropout, ExitStack() as undo:
+        if model.device.type == "cuda" and not torch.are_deterministic_algorithms_enabled():
             torch.use_deterministic_algorithms(True)
-        try:
-            yield seed_dropout
-        finally:
-            if on_cuda:
-                torch.use_deterministic_algorithms(before[0], warn_only=before[1])
+            undo.callback(torch.use_deterministic_algorithms, False)
+            # That mode also fills every new tensor, which doubles the kernels of a step.
+            settings: Any = torch.utils.deterministic
+            undo.callback(setattr, settings, "fill_uninitialized_memory", settings.fill_uninitialized_memory)
+            settings.fill_uninitialized_memory = False
+        yield seed_dropout

@@ -1,6 +1,7 @@
 """The optimiser, the starting weights, the fast layers and the line counter."""
 
 import copy
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -88,15 +89,15 @@ def test_pooled_dropout_drops_its_share_and_keeps_the_mean():
 def test_the_line_counter_fires_from_the_last_line_on_however_long_the_lines_even_after_training(lines):
     model, poems = model_of(dropout=0.2), [Poem("a", "\n".join(["abc"] * lines))]
     line_counter.reserve(model, TOKENIZER.characters, poems)
-    line_counter.switch_on(model, poems)
+    line_counter.switch_on(model, TOKENIZER.characters, poems)
     optimizer = muon_for(model)
     with line_counter.held(model, optimizer):
         descend(model, optimizer, ids_of("# a\n" + "abc de\n" * lines), 10)
 
     fired = []
     model.eval().transformer.blocks[0].mlp[1].register_forward_hook(lambda _, x, y: fired.append(y[0, :, -1] > 0.3))
-    for line in ("a\n", "gfe dcba gfe\n"):
-        ids = ids_of("# ab c\n" + line * (lines + 2))
+    for prompt, line in product(("# ab c\n", "\n"), ("a\n", "gfe dcba gfe\n")):
+        ids = ids_of(prompt + line * (lines + 2))
         model(ids)
         assert fired[-1][ids[0] == model.config.start_id].tolist() == [False] * lines + [True] * 3
 
