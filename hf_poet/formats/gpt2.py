@@ -60,30 +60,40 @@ tags: [hf-poet, poetry]
 
 Trained with hf-poet and saved as a plain `GPT2LMHeadModel`, so it needs no custom code.
 {prompting}
-A poem ends at a blank line, which is not a token of its own, so `generate` has to be told to stop there:
+{stopping}
 
 ```python
-import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+{imports}from transformers import AutoModelForCausalLM, AutoTokenizer
 
 path = "."  # This folder, or its id on the Hub.
 tokenizer = AutoTokenizer.from_pretrained(path)
 model = AutoModelForCausalLM.from_pretrained(path)
+inputs = tokenizer({prompt}, return_tensors="pt")
+{generation}
+written = tokenizer.decode(ids[0, inputs["input_ids"].shape[1] :])
+print(written)
+```
 
+The prompt and what follows it can be at most {block_size} tokens long, because GPT-2 does not slide its window.
+Like GPT-2's own, the tokenizer has no pad token: to batch prompts, set `tokenizer.pad_token_id = {newline}`.
+"""
+_FOR_POEMS = {
+    "stopping": "A poem ends at a blank line, which is not a token of its own, "
+    "so `generate` has to be told to stop there:",
+    "imports": "import torch\n",
+    "generation": """
 
 def at_blank_line(ids, scores):
     return torch.tensor([text.endswith("\\n\\n") for text in tokenizer.batch_decode(ids[:, -2:])], device=ids.device)
 
 
-inputs = tokenizer({prompt}, return_tensors="pt")
-ids = model.generate(**inputs, stopping_criteria=[at_blank_line])
-poem = tokenizer.decode(ids[0, inputs["input_ids"].shape[1] :])
-print(poem)
-```
-
-Prompt and poem together can be at most {block_size} tokens long, because GPT-2 does not slide its window.
-Like GPT-2's own, the tokenizer has no pad token: to batch prompts, set `tokenizer.pad_token_id = {newline}`.
-"""
+ids = model.generate(**inputs, stopping_criteria=[at_blank_line])""",
+}
+_FOR_PROSE = {
+    "stopping": "It writes prose, and goes on until its context is full:",
+    "imports": "",
+    "generation": "ids = model.generate(**inputs)",
+}
 
 
 def _renamed(weights: dict[str, Tensor], parts: dict[str, str]) -> dict[str, Tensor]:
@@ -196,4 +206,7 @@ def _card(config: PoetConfig, label: str) -> str:
         else "Prompt it with a newline, or with the opening words."
     )
     prompt = repr(prompt_for(label))
-    return _CARD.format(prompting=prompting, prompt=prompt, block_size=config.block_size, newline=config.start_id)
+    parts = _FOR_POEMS if config.endings else _FOR_PROSE
+    return _CARD.format(
+        prompting=prompting, prompt=prompt, block_size=config.block_size, newline=config.start_id, **parts
+    )

@@ -14,7 +14,7 @@ from hf_poet.formats.gpt2 import export_gpt2, from_gpt2
 from hf_poet.loading import load_model, load_tokenizer, locate
 from hf_poet.model.folders import save_model
 from hf_poet.model.tokens import token_settings
-from hf_poet.poem import Poem
+from hf_poet.poem import Poem, prompt_for
 
 TEXT = "# ab\nba  கா\nab\n\n"
 
@@ -51,17 +51,28 @@ def test_an_export_is_stock_and_has_the_same_ids_and_logits(kind, tied, tmp_path
     assert type(tokenizer_back) is type(tokenizer) and tokenizer_back.get_vocab() == tokenizer.get_vocab()
 
 
-@each_kind
-def test_the_cards_snippet_stops_at_the_blank_line(kind, tmp_path, monkeypatch):
-    model, tokenizer = poet(kind, block_size=1024, labelled=True)
+def written_by_the_cards_snippet(model, tokenizer, folder, monkeypatch, label=""):
+    """With its prompt. The odds are flattened, so that a blank line comes up by chance."""
     model.lm_head.weight.data *= 0.01
-    export_gpt2(model, tokenizer, tmp_path, label="ab")
-    [snippet] = re.findall(r"```python\n(.*?)```", (tmp_path / "README.md").read_text(encoding="utf-8"), re.DOTALL)
-    monkeypatch.chdir(tmp_path)
+    export_gpt2(model, tokenizer, folder, label)
+    [snippet] = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    monkeypatch.chdir(folder)
     exec(snippet, names := {})
     text = tokenizer.decode(names["ids"][0])
-    assert text == "# ab\n" + names["poem"]
+    assert text == prompt_for(label) + names["written"]
+    return text
+
+
+@each_kind
+def test_the_cards_snippet_stops_at_the_blank_line(kind, tmp_path, monkeypatch):
+    text = written_by_the_cards_snippet(*poet(kind, block_size=1024, labelled=True), tmp_path, monkeypatch, "ab")
     assert text.find("\n\n") == len(text) - 2
+
+
+def test_the_cards_snippet_for_prose_goes_on_past_blank_lines(tmp_path, monkeypatch):
+    text = written_by_the_cards_snippet(*poet(prose=True, block_size=400), tmp_path, monkeypatch)
+    assert len(text) == 400 and "\n\n" in text[:-1]
+    assert "blank line" not in (tmp_path / "README.md").read_text(encoding="utf-8")
 
 
 def test_stock_generation_stops_at_the_end_of_the_context(tmp_path):
