@@ -1,9 +1,13 @@
 """Talking to the user, in ways that no console can turn into a failed run."""
 
 import re
+import shlex
+import shutil
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from subprocess import list2cmdline
 from textwrap import indent
 from typing import Any, TextIO
 
@@ -18,6 +22,13 @@ def printable(text: str, stream: TextIO) -> str:
     """`text` with no terminal commands, and with "?" for what the stream cannot encode."""
     encoding = getattr(stream, "encoding", None) or "utf-8"
     return _CONTROLS.sub("\ufffd", text).encode(encoding, "replace").decode(encoding)
+
+
+def command_line(*arguments: str) -> str:
+    """An `hf-poet` command as this user can paste it: their environment may not be activated."""
+    off_the_path = Path(sys.argv[0]).stem == "hf-poet" and not shutil.which("hf-poet")
+    join = list2cmdline if sys.platform == "win32" else shlex.join  # To cmd.exe, a single quote is a letter.
+    return join([sys.argv[0] if off_the_path else "hf-poet", *arguments])
 
 
 def with_label(poem: Poem) -> str:

@@ -80,6 +80,15 @@ def write(arguments: Namespace) -> int:
     return 0 if poems else 1
 
 
+def labels(arguments: Namespace) -> None:
+    from hf_poet.poet import load
+
+    poet = load(arguments.model)
+    if not (poet.model.config.labelled and poet.labels):
+        raise PoetError(f"{arguments.model} has no labels to list; give a fine-tuned model, or write without --label.")
+    _print("\n".join(poet.labels))
+
+
 def evaluate(arguments: Namespace) -> None:
     options = dict(EvalOptions(**given(arguments, EvalOptions)))
     from hf_poet import scorecard

@@ -9,11 +9,25 @@ from hf_poet.errors import PoetError
 from hf_poet.options import Options, flag_for
 from hf_poet.settings import Settings
 
+# What --help calls a value, where the flag's last word would not say.
+_VALUES = {
+    "out": "DIR",
+    "push_to_hub": "REPO_ID",
+    "start_from": "MODEL",
+    "pretrain_on": "CORPUS",
+    "pairs": "TABLE",
+    "prompt": "TEXT",
+    "word_list": "FILE",
+}
 
-def _choices(annotation: Any) -> tuple[str, ...]:
+
+def _value_of(annotation: Any) -> str:
+    """The choices, or N for a whole number and X for any number."""
     if get_origin(annotation) is Literal:
-        return get_args(annotation)
-    return next(filter(None, map(_choices, get_args(annotation))), ())
+        return "|".join(get_args(annotation))
+    if annotation in (int, float):
+        return "N" if annotation is int else "X"
+    return next(filter(None, map(_value_of, get_args(annotation))), "")
 
 
 def add_flags(parser: Any, options: type[Options], names: Iterable[str] | None = None) -> None:
@@ -24,7 +38,8 @@ def add_flags(parser: Any, options: type[Options], names: Iterable[str] | None =
         text = str(field.description) + (
             f" Default: {default}." if default not in (None, "") and default is not False else ""
         )
-        how: dict[str, Any] = {"metavar": "|".join(_choices(field.annotation)) or name.split("_")[-1].upper()}
+        value = _VALUES.get(name) or _value_of(field.annotation) or name.split("_")[-1].upper()
+        how: dict[str, Any] = {"metavar": value}
         if field.annotation is bool:
             # Training's flags must be able to undo a `true` in --config.
             how = {"action": BooleanOptionalAction if options is Settings else "store_true"}

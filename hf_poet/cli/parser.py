@@ -59,6 +59,7 @@ def main_parser() -> ArgumentParser:
     add_flags(inspect, Settings, [*ReadOptions.model_fields, "preset"])
 
     add_flags(command("write", commands.write, "Write poems.", model=True, json=True), WriteOptions)
+    command("labels", commands.labels, "List what a poet can write on, commonest first.", model=True)
     add_flags(command("eval", commands.evaluate, "Measure a poet against human poems.", True, True), EvalOptions)
 
     page = command("page", commands.page, "Make a web page in which the poet writes.", model=True)

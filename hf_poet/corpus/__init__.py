@@ -8,7 +8,7 @@ from hf_poet.corpus.options import ReadOptions
 from hf_poet.corpus.reading import corpus_from_poems, read_corpus
 from hf_poet.corpus.samples import SAMPLES
 from hf_poet.corpus.tables import Row, read_rows
-from hf_poet.corpus.tidying import tidy_label, tidy_poem
+from hf_poet.corpus.tidying import labels_open, tidy_label, tidy_poem
 
 __all__ = [
     "SAMPLES",
@@ -19,6 +19,7 @@ __all__ = [
     "Split",
     "corpus_from_poems",
     "describe",
+    "labels_open",
     "read_corpus",
     "read_rows",
     "read_text",

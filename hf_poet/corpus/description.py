@@ -7,6 +7,7 @@ from typing import Any
 
 from hf_poet.corpus.collection import Corpus
 from hf_poet.corpus.held_out import shortage
+from hf_poet.corpus.tidying import labels_open
 from hf_poet.poem import shown
 
 _FIRST_POEMS = 3
@@ -31,6 +32,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "characters": corpus.characters,
         "vocabulary": corpus.vocabulary,
         "labels": dict(labels.most_common()),
+        "labels_open_poems": not corpus.prose and labels_open(corpus.poems),
         "lengths": {"shortest": lengths[0], "median": lengths[len(lengths) // 2], "longest": lengths[-1]},
         "first": first[0]["text"],
         "first_poems": first,
@@ -70,10 +72,11 @@ def _summary(description: dict[str, Any]) -> list[str]:
         ]
     lengths, labels = description["lengths"], description["labels"]
     commonest = ", ".join(f"{label} ({count:,})" for label, count in islice(labels.items(), _LABELS))
+    origin = ", from the poems' openings" if description["labels_open_poems"] else ""
     return [
         f"{description['name']}: {_counted(description['poems'], 'poem')}, {size}. "
-        f"A poem has {lengths['shortest']:,} to {lengths['longest']:,} (median {lengths['median']:,}).",
-        f"{_counted(len(labels), 'label')}: {commonest}{', …' if len(labels) > _LABELS else ''}",
+        f"A poem has {lengths['shortest']:,} to {lengths['longest']:,} characters (median {lengths['median']:,}).",
+        f"{_counted(len(labels), 'label')}{origin}: {commonest}{', …' if len(labels) > _LABELS else ''}",
     ]
 
 

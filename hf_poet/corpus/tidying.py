@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from hf_poet.corpus.limits import MAX_LABEL
@@ -60,8 +61,13 @@ def labelled(text: str, label: str = "") -> Poem:
         return Poem(label, text)
     word, space, _ = text[: MAX_LABEL + 1].partition("\n")[0].replace("\u3000", " ").partition(" ")
     if space and (word.isascii() or not _UNSPACED.search(word)):
-        return Poem(word, text)
+        return Poem(word.rstrip(",.;:!?") or word, text)
     return Poem(_first_character(word), text)
+
+
+def labels_open(poems: Sequence[Poem]) -> bool:
+    """Whether the labels are the poems' openings, rather than their subjects."""
+    return sum(poem.text.startswith(poem.label) for poem in poems) > 0.9 * len(poems)
 
 
 def _first_character(word: str) -> str:

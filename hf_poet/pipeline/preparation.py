@@ -8,7 +8,7 @@ import torch
 from transformers import PreTrainedTokenizerBase
 
 from hf_poet.console import Console
-from hf_poet.corpus import Corpus, Split
+from hf_poet.corpus import Corpus, Split, labels_open
 from hf_poet.errors import PoetError
 from hf_poet.examples import Examples
 from hf_poet.loading import load_model
@@ -101,7 +101,7 @@ def _facts(corpus: Corpus, split: Split) -> CorpusFacts:
         characters=corpus.characters,
         prose=corpus.prose,
         labels=dict(labels.most_common(MOST_LABELS)),
-        labels_open_poems=sum(poem.text.startswith(poem.label) for poem in split.train) > 0.9 * len(split.train),
+        labels_open_poems=labels_open(split.train),
         language=corpus.language,
         license=corpus.license,
         credit=corpus.credit,

@@ -1,12 +1,11 @@
 """The end of a stage: measuring it, saving its folder, and telling the user."""
 
-import shlex
 import time
 from pathlib import Path
 
 from transformers import PreTrainedTokenizerBase
 
-from hf_poet.console import Console, with_label
+from hf_poet.console import Console, command_line, with_label
 from hf_poet.files import whole_folder
 from hf_poet.judges import public_name
 from hf_poet.model import PoetForCausalLM, PoetTokenizer
@@ -23,6 +22,8 @@ SHOWN_POEMS = 3
 # The share of a round's attempts that measure a stage. The last stage's figures are the ones that people quote.
 MEASURED_SHARE = {"base": 0.25, "sft": 0.5, "judged": 1.0}
 FINAL_MEASURE = 2**31
+# Below this share of known words, a reader is told how to get real ones.
+READABLE = 0.8
 
 
 def measured(
@@ -83,6 +84,9 @@ def announce_finish(poet: Poet, run: Run, console: Console) -> None:
     console.say()
     for poem in poet.record.poems if poet.record else ():
         console.quote(with_label(poem))
-    console.say(f"To write more: hf-poet write {shlex.quote(str(run.path))}")
+    console.say(f"To write more: {command_line('write', str(run.path))}")
+    figures = poet.record.figures if poet.record else None
+    if figures and figures.known_words is not None and figures.known_words < READABLE:
+        console.say("It makes up many of its words; add --real-words to keep to those of the corpus.")
     if (page := run.path / PAGE_FILE).exists():
         console.say(f"To see it in a browser, open {page}")

@@ -117,7 +117,7 @@ def _shape(config: PoetConfig) -> str:
 
 
 def _summary(record: Record, config: PoetConfig) -> str:
-    origin = f"starting from {plain(record.started_from)}" if record.started_from else "from scratch"
+    origin = f"starting from the model {plain(record.started_from)}" if record.started_from else "from scratch"
     sentences = [
         f"A GPT of {record.parameters:,} weights, trained with hf-poet on {plain(record.corpus.name)}, {origin}.",
         record.more_text and "It was also pretrained on a larger text, whose source and terms are not recorded.",

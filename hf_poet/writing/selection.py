@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
 from unicodedata import normalize
@@ -15,7 +16,7 @@ from transformers import PreTrainedTokenizerBase
 from hf_poet.corpus import tidy_label
 from hf_poet.corpus.tidying import labelled, unix_lines, with_stanza_breaks
 from hf_poet.errors import PoetError
-from hf_poet.judges import Lexicon, Panel
+from hf_poet.judges import Lexicon, Panel, is_builtin
 from hf_poet.model import PoetForCausalLM
 from hf_poet.model.tokens import encode, unknown_characters
 from hf_poet.poem import Poem, shown
@@ -34,6 +35,8 @@ FEWEST_A_PASS, PASSES_TO_EARN_AN_ALLOWANCE = 50, 5
 COST_OF_STEERING = 4
 MOST_AT_ONCE = 4096
 LABELS_OFFERED = 5
+# From this likeness to a known label, a new one is probably a slip.
+ALIKE = 0.75
 
 
 @dataclass
@@ -134,11 +137,16 @@ class Writer:
                 log.warning("This model was never taught labels, so --label is not used; --prompt begins a poem.")
             return {"": 1}
         offer = f"labels that work: {', '.join(islice(known, LABELS_OFFERED))}" if known else "use its own script"
+        if len(known) > LABELS_OFFERED:
+            offer += f" and {len(known) - LABELS_OFFERED:,} more, which `hf-poet labels` lists"
+        opens_poem = self.record and self.record.corpus.labels_open_poems
         if unknown := unknown_characters(self.tokenizer, label):
             raise PoetError(f"The label {label!r} has characters that this model lacks ({_listed(unknown)}); {offer}.")
         if label and label not in known and self.tokenizer.unk_token_id in encode(self.tokenizer, [label])[0]:
             log.warning(f"The label {label!r} has a word that this model lacks, and that word is not read; {offer}.")
-        if not label and self._opening.strip() and self.record and self.record.corpus.labels_open_poems:
+        elif label and label not in known and not opens_poem and (near := get_close_matches(label, known, 1, ALIKE)):
+            log.warning(f"The label {label!r} is new to this model, so it will steer little; it knows {near[0]!r}.")
+        if not label and self._opening.strip() and opens_poem:
             label = labelled(f"{self._opening.strip()} ").label
         return {label: 1} if label or not known else known
 
@@ -157,7 +165,10 @@ def _listed(characters: set[str]) -> str:
 
 
 def skipped_checks(panel: Panel) -> str:
-    return (
-        f"Checks skipped: {', '.join(panel.skipped)}. Some need the run folder's corpus, "
-        "and a judge that names a file or a function runs only when you give it with --judge."
-    )
+    ours = [name for name in panel.skipped if name == "copies" or is_builtin(name)]
+    theirs = [name for name in panel.skipped if name not in ours]
+    sentences = [
+        ours and f"Checks skipped: {', '.join(ours)}. The corpus is only in the run folder.",
+        theirs and f"Not judged by {', '.join(theirs)}: a judge of your own runs only when you give it with --judge.",
+    ]
+    return " ".join(filter(None, sentences))

@@ -10,7 +10,7 @@ from tiny import couplets
 
 import hf_poet
 
-COMMANDS = ["train", "inspect", "write", "eval", "page", "export", "import", "push", "tokens"]
+COMMANDS = ["train", "inspect", "write", "labels", "eval", "page", "export", "import", "push", "tokens"]
 
 
 def test_inspect_gives_the_counts_and_the_size_that_training_would_choose(poems_file, finished_run, succeeds):
@@ -38,6 +38,12 @@ def test_inspect_and_a_bad_flag_need_no_torch(poems_file):
 def test_each_command_is_listed_and_has_help(command, succeeds):
     assert f"    {command} " in succeeds()
     assert f"hf-poet {command}" in succeeds(command, "--help")
+
+
+def test_help_says_what_kind_of_value_a_flag_takes(succeeds):
+    shown = " ".join(succeeds("train", "--help").split())
+    for usage in ("--seed N ", "--n-embd N ", "--held-out X ", "--from MODEL ", "--optimizer muon|adamw "):
+        assert usage in shown
 
 
 def test_character_ids_are_positions_in_the_corpus_as_it_is_and_unroll(tmp_path, succeeds):

@@ -1,5 +1,6 @@
 import json
 import shutil
+from collections import Counter
 from dataclasses import asdict
 
 import pytest
@@ -27,7 +28,25 @@ def test_a_run_stands_for_its_last_finished_stage(own_run, succeeds):
 def test_notices_stay_out_of_the_json(finished_run, tmp_path, hf_poet_cli):
     status, out, err = hf_poet_cli("write", shutil.copy(finished_run / "sft" / "sft.json", tmp_path), "-n", 2, "--json")
     assert (status, [poem["label"] for poem in json.loads(out)]) == (0, ["", ""])
-    assert err.startswith("Checks skipped: form, copies.")
+    assert err.startswith("Checks skipped: form, copies.") and "--judge" not in err
+
+
+def test_labels_are_listed_commonest_first(finished_run, succeeds, refused):
+    taught = Counter(poem.label for poem in hf_poet.load(finished_run).split.train)
+    assert succeeds("labels", finished_run).split() == [label for label, _ in taught.most_common()]
+    assert "no labels" in refused("labels", finished_run / "base")
+
+
+def test_a_label_in_another_script_leads_to_the_whole_list(finished_run, refused, monkeypatch):
+    monkeypatch.setattr("hf_poet.writing.selection.LABELS_OFFERED", 1)
+    assert "and 2 more, which `hf-poet labels` lists" in refused("write", finished_run, "--label", "கடல்")
+
+
+@pytest.mark.parametrize(("label", "slip"), [("woods", True), ("wood", False), ("night", False)])
+def test_a_slip_in_a_label_is_pointed_out(finished_run, hf_poet_cli, label, slip):
+    status, out, err = hf_poet_cli("write", finished_run, "--label", label, "--raw")
+    assert status == 0 and out.startswith(f"# {label}\n")
+    assert err.endswith("it knows 'wood'.\n") if slip else not err
 
 
 def test_no_poem_at_all_is_a_failure(finished_run, hf_poet_cli):

@@ -24,3 +24,9 @@ def test_the_long_form_shows_poems_and_the_short_form_does_not(read, tmp_path):
     assert str(tmp_path) not in long
     assert short.startswith("book: 2 poems, 27 characters")
     assert short.count("\n") == 3
+
+
+def test_the_summary_says_when_labels_are_first_words_and_these_lose_their_comma(read):
+    unlabelled = describe(read("Soul, wilt thou toss\nagain and again?\n\nSoul and body part\nat the last."))
+    assert "1 label, from the poems' openings: Soul (2)" in render(unlabelled, short=True)
+    assert "1 label: sea (2)" in render(describe(read(BOOK)), short=True)

@@ -40,6 +40,7 @@ def test_a_run_says_how_it_goes_and_leaves_only_its_folder(unbroken, poems_file)
     assert (ended.status, ended.err) == (0, "")  # With no network, too.
     for words in ("150 poems", "Judge form", "step 12 of 12: held-out loss", "pass the judge, ", "write run"):
         assert words in ended.out
+    assert "add --real-words" in ended.out  # Twelve steps teach no spelling.
     assert (names(folder.parent), names(folder)) == ({"run"}, WHOLE_RUN)
     assert_whole(folder)
     files = [path for path in folder.rglob("*") if path.is_file()]
