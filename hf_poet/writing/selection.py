@@ -167,8 +167,9 @@ def _listed(characters: set[str]) -> str:
 def skipped_checks(panel: Panel) -> str:
     ours = [name for name in panel.skipped if name == "copies" or is_builtin(name)]
     theirs = [name for name in panel.skipped if name not in ours]
-    sentences = [
-        ours and f"Checks skipped: {', '.join(ours)}. The corpus is only in the run folder.",
-        theirs and f"Not judged by {', '.join(theirs)}: a judge of your own runs only when you give it with --judge.",
-    ]
-    return " ".join(filter(None, sentences))
+    sentences = []
+    if ours:
+        sentences.append(f"Checks skipped: {', '.join(ours)}. The corpus is only in the run folder.")
+    if theirs:
+        sentences.append(f"Not judged by {', '.join(theirs)}: your own judge runs only when you give it with --judge.")
+    return " ".join(sentences)
