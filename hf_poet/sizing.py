@@ -154,13 +154,17 @@ def _for_a_small_model(chosen: dict[str, Any], material: Material, effort: Effor
 
     muon = chosen.get("optimizer", "muon") == "muon"
     rate = chosen.get("learning_rate", round((0.02 if muon else 0.003) * min(1, math.sqrt(128 / chosen["n_embd"])), 5))
+    sft_share = 0.25 if material.extra_tokens else 0.5 if long or material.inherited else 1
+    if long:
+        # Long poems are read whole only in fine-tuning, which is when a few of them are learned by heart.
+        sft_share *= _between(tokens / (2 * SMALL_CORPUS), 0.3, 1) ** 2
     return {
         "batch_tokens": batch,
         "base_steps": max(FEWEST_STEPS, round(steps - sft_steps)),
         "sft_steps": max(FEWEST_STEPS, round(sft_steps)),
         "optimizer": "muon",
         "learning_rate": rate,
-        "sft_learning_rate": rate / (4 if material.extra_tokens else 2 if long or material.inherited else 1),
+        "sft_learning_rate": round(rate * sft_share, 6),
         "dpo_learning_rate": rate / 12.5,
         "dropout": round(0.1 * strain, 2),
         "input_noise": round(0.05 * max(0, strain - 1), 2),

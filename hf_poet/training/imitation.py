@@ -25,6 +25,7 @@ from hf_poet.training.student import Student
 WARM_UP_STEPS = 20
 FLAT_SHARE = 0.2
 MEASUREMENTS = 10
+EARLY_MILESTONES = (0.02, 0.1)
 MEASURED_TOKENS = 8192
 SHORT_WINDOW = 64
 SHORT_SHARE = 0.9
@@ -44,9 +45,9 @@ class Watcher(TrainerCallback):
         self.course, self.stage, self.steps, self.trainer, self.state = course, stage, steps, trainer, state
         self.model: PoetForCausalLM = trainer.model.poet
         self.measured_at = {math.ceil(steps * n / MEASUREMENTS) for n in range(1, MEASUREMENTS + 1)}
-        self.sampled_at = {math.ceil(steps * share) for share in ((0.02, 0.1, 1) if stage == "base" else (1,))}
+        self.sampled_at = {math.ceil(steps * share) for share in EARLY_MILESTONES if stage == "base"}
         self.losses: list[torch.Tensor] = []
-        self.bar = course.console.bar(stage, steps, state.history.steps, " steps")
+        self.bar = course.console.bar(stage, steps, state.history.steps, "step")
 
     def on_step_end(self, *args: Any, **kwargs: Any) -> None:
         history = self.state.history
@@ -80,11 +81,16 @@ class Watcher(TrainerCallback):
             history.kept_step, self.state.best = step, copy_of(self.model)
         history.loss.append(point)
         self.bar.set_postfix_str(f"held-out loss {point.val:.3f}")
-        if step in self.sampled_at:
-            course.console.say(f"  step {step:,} of {self.steps:,}: held-out loss {point.val:.3f}")
-            if course.ranks.main and (poem := course.specimen(self.model)):
-                history.samples[str(step)] = with_label(poem)
-                course.console.quote(with_label(poem))
+        if step in self.sampled_at and step < self.steps:
+            self.show(point)
+
+    def show(self, point: LossPoint) -> None:
+        """Print and record what the model writes, as of `point`."""
+        course = self.course
+        course.console.say(f"  step {point.step:,} of {self.steps:,}: held-out loss {point.val:.3f}")
+        if course.ranks.main and (poem := course.specimen(self.model)):
+            self.state.history.samples[str(point.step)] = with_label(poem)
+            course.console.quote(with_label(poem))
 
 
 def rates(steps: int) -> list[float]:
@@ -129,6 +135,7 @@ def imitate(model: PoetForCausalLM, course: Course, stage: Stage) -> History:
         if done < steps:
             trainer.take_steps(seeded(), rates(steps)[done:])
     put_back(model, state.best)
+    watcher.show(min(state.history.loss, key=lambda point: point.val))
     if state.history.kept_step < steps:
         state.history.notes.append(f"The weights of step {state.history.kept_step:,} did best on the held-out text.")
     return state.history

@@ -43,7 +43,7 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
         console.say(f"  carrying on from round {len(state.history.rounds)}")
     history, rounds = state.history, state.history.rounds
 
-    bar = console.bar("judged", 0, len(rounds), " rounds")
+    bar = console.bar("judged", 0, len(rounds), "round")
     with repeatably(model) as seed_dropout, held(model, optimizer), bar:
         while True:
             number = len(rounds)

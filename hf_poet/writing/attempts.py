@@ -52,19 +52,23 @@ def attempt(
     tokenizer: PreTrainedTokenizerBase,
     labels: Sequence[str],
     most: int,
-    opening: str = "",
+    opening: str | None = "",
     slide: bool = True,
 ) -> list[Attempt]:
-    """One attempt for each label. A model that was never taught labels is not shown them."""
+    """One attempt for each label, which begins with `opening`, or if that is None with the label itself.
+
+    A model that was never taught labels is not shown them.
+    """
     config = sampler.model.config
     labels = [label if config.labelled else "" for label in labels]
-    distinct = list(dict.fromkeys(labels))
-    *prompts, begun = encode(tokenizer, [*(prompt_for(label) for label in distinct if label), opening])
-    start = [] if begun and not config.endings else [config.start_id]
-    ids = dict(zip(filter(None, distinct), prompts, strict=True)) | {"": start}
-    drafts = sampler([ids[label] + begun for label in labels], most, slide)
+    openings = {label: label if opening is None else opening for label in labels}
+    start = [] if opening and not config.endings else [config.start_id]
+    parts = encode(tokenizer, [part for label in openings for part in (label and prompt_for(label), openings[label])])
+    ids = {label: (parts[2 * at] or start) + parts[2 * at + 1] for at, label in enumerate(openings)}
+    drafts = sampler([ids[label] for label in labels], most, slide)
     # The opening is not decoded, since a word model would lose the words that it does not know.
-    texts = [opening + text for text in decode(tokenizer, [draft.written for draft in drafts])]
+    written = decode(tokenizer, [draft.written for draft in drafts])
+    texts = [openings[label] + text for label, text in zip(labels, written, strict=True)]
     if config.endings:
         texts = [text.partition(ENDING)[0].removesuffix("\n") for text in texts]
     return [Attempt(*parts) for parts in zip(labels, texts, drafts, strict=True)]

@@ -91,7 +91,9 @@ class Writer:
             count = min(left, self._enough_for(wanted - len(passed), len(passed), drawn), MOST_AT_ONCE)
             drawn += count
             picked = pick_labels(labels, count, sampler.random)
-            for one in attempt(sampler, self.tokenizer, picked, self._most_tokens, self._opening):
+            # A small model seldom learns to copy its label, which is all that a first word asks of it.
+            opening = self._opening or (None if self._labels_open_poems else "")
+            for one in attempt(sampler, self.tokenizer, picked, self._most_tokens, opening):
                 if fault := self._fault(one):
                     self._failures[fault] += 1
                 elif len(passed) < wanted:
@@ -116,6 +118,10 @@ class Writer:
             return verdict.reason
         return "the same poem again" if one.text in self._seen else None
 
+    @property
+    def _labels_open_poems(self) -> bool:
+        return bool(self.record and self.record.corpus.labels_open_poems)
+
     @cached_property
     def _most_tokens(self) -> int:
         if self.options.max_tokens or not self.model.config.endings:
@@ -139,7 +145,7 @@ class Writer:
         offer = f"labels that work: {', '.join(islice(known, LABELS_OFFERED))}" if known else "use its own script"
         if len(known) > LABELS_OFFERED:
             offer += f" and {len(known) - LABELS_OFFERED:,} more, which `hf-poet labels` lists"
-        opens_poem = self.record and self.record.corpus.labels_open_poems
+        opens_poem = self._labels_open_poems
         if unknown := unknown_characters(self.tokenizer, label):
             raise PoetError(f"The label {label!r} has characters that this model lacks ({_listed(unknown)}); {offer}.")
         if label and label not in known and self.tokenizer.unk_token_id in encode(self.tokenizer, [label])[0]:
@@ -156,7 +162,7 @@ class Writer:
             return None
         if not (self.corpus or options.word_list):
             raise PoetError("--real-words needs the corpus, and this model is not in its run folder; give --word-list.")
-        opening = Poem("", self._opening)
+        opening = Poem("", self._opening or (options.label or "") * self._labels_open_poems)
         return RealWords(Lexicon([*(self.corpus or ()), opening], options.word_list), self.tokenizer)
 
 

@@ -27,6 +27,14 @@ def has_the_form(poem):
     return [len(line.split()) for line in poem.text.split("\n")] == [3, 2] and poem.text.endswith(".")
 
 
+def test_a_label_that_is_a_first_word_begins_the_poem(finished_run):
+    poet = hf_poet.load(finished_run)
+    assert not all(poem.text.startswith(poem.label) for poem in poet.write(n=20, seed=0))
+    poet.record.corpus.labels_open_poems = True
+    poems = poet.write(n=20, seed=0) + poet.write("bead", n=2, seed=0, real_words=True)
+    assert [poem.text.startswith(poem.label) for poem in poems] == [True] * 22
+
+
 def test_every_poem_has_the_form_and_is_new_unless_raw(poet, caplog):
     poems = poet.write(n=60, seed=0, temperature=1.3)
     assert len({poem.text for poem in poems}) == 60 and {poem.label for poem in poems} == set(WORDS)
