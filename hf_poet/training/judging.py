@@ -30,6 +30,7 @@ LOSS_ALLOWANCE = 0.02
 LEAST_VARIETY = 0.93
 # Rounds and allowance are for a judge that fails this share at first. A harder one gets more, up to these multiples.
 USUAL_FAILURES, MOST_ROUNDS, MOST_ALLOWANCE = 0.15, 5, 3
+FEW_FAILURES, LEAST_RATE = 0.04, 0.3
 NO_GAIN = "so judged keeps the fine-tuned weights."
 
 
@@ -64,8 +65,7 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
                 break
 
             this.pairs = len(pairs)
-            steps = history.steps + np.arange(STEPS_A_ROUND)
-            rates = np.minimum(1 - steps / (last * STEPS_A_ROUND), (steps + 1) / WARM_UP_STEPS).tolist()
+            rates = _rates(history.steps, last, 1 if given else 1 - rounds[0].pass_rate)
             # A round that has cost too much cannot be kept, so the next leans back towards the real poems.
             caution = 0.5 ** sum(not _harmless(one, rounds[0], allowance) for one in rounds[-3:])
             if not math.isfinite(trainer.round(pairs, rates, caution, seed, seed_dropout)):
@@ -92,6 +92,13 @@ def _budget(model: PoetForCausalLM, course: Course, first: Round, given: int) ->
     rounds = max(1, rounds, math.ceil(given / (STEPS_A_ROUND * PAIRS_A_STEP)))
     allowance = LOSS_ALLOWANCE * min(hardness, MOST_ALLOWANCE)
     return settings.rounds or rounds, allowance if settings.loss_allowance is None else settings.loss_allowance
+
+
+def _rates(done: int, rounds: int, failures: float) -> list[float]:
+    """Shares of the peak rate for one round. They fall to zero over the stage, and are low if little is wrong."""
+    steps = done + np.arange(STEPS_A_ROUND)
+    need = np.clip(failures / FEW_FAILURES, LEAST_RATE, 1)
+    return (need * np.minimum(1 - steps / (rounds * STEPS_A_ROUND), (steps + 1) / WARM_UP_STEPS)).tolist()
 
 
 def _measured(model: PoetForCausalLM, course: Course, judged: Sequence[Judged], history: History) -> Round:
