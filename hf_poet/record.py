@@ -74,7 +74,10 @@ class LossPoint(Facts):
 
 
 class Round(Facts):
-    """The weights after `round` rounds; 0 is the model that the stage began with. `train` is a loss."""
+    """The weights after `round` rounds; 0 is the model that the stage began with. `train` is a loss.
+
+    `approved_loss` is on the held-out poems that pass the judge, where most do.
+    """
 
     round: int
     step: int
@@ -82,6 +85,7 @@ class Round(Facts):
     pass_rate: float
     score: float
     held_out_loss: float
+    approved_loss: float
     known_words: float
     variety: float
     pairs: int = 0

@@ -61,14 +61,22 @@ class Course:
     def yardstick(self) -> Yardstick:
         return Yardstick(self.split.train)
 
-    @cached_property
-    def _approved(self) -> Examples:
-        """The real poems that the judge would pass, if most would: the others would teach what it forbids."""
+    def _approved(self, poems: Sequence[Poem]) -> np.ndarray:
+        """Which poems the judge would pass, if most would. The others are what it is meant to make unlikely."""
         assert self.panel, "prose has no judge"
-        rules, poems = [judge for judge in self.panel.judges if not isinstance(judge, Novel)], self.split.train
+        rules = [judge for judge in self.panel.judges if not isinstance(judge, Novel)]
         which = np.random.default_rng(0).permutation(len(poems))[:MOST_ANCHORS]
         passed = which[[all(rule(poems[index].text, poems[index].label) for rule in rules) for index in which]]
-        return self.examples[passed if 2 * len(passed) > len(which) else which]
+        return passed if 2 * len(passed) > len(which) else which
+
+    @cached_property
+    def _anchors(self) -> Examples:
+        return self.examples[self._approved(self.split.train)]
+
+    @cached_property
+    def approved_loss(self) -> LossMeter:
+        poems = self.split.held_out
+        return LossMeter(self.tokenizer, [poems[index] for index in self._approved(poems)], prose=False)
 
     @cached_property
     def kinds(self) -> Kinds:
@@ -78,12 +86,11 @@ class Course:
         return self.settings.seed, STAGES.index(stage), *purpose
 
     def batches(self, stage: Stage, phases: Sequence[tuple[int, int]], seed: Sequence[int]) -> Batches:
-        examples = self._approved if stage == "judged" else self.examples
+        examples = self._anchors if stage == "judged" else self.examples
         if self.extra and stage == "base":
             examples += self.extra
         unlabelled = 1.0 if stage == "base" else UNLABELLED_SHARE
-        sized = self.sized
-        noise = 0 if stage == "judged" else sized.input_noise
+        sized, noise = self.sized, self.sized.input_noise
         return Batches(examples, phases, sized.batch_tokens, sized.block_size, unlabelled, noise, self.kinds, seed)
 
     def try_out(self, model: PoetForCausalLM, count: int, seed: Sequence[int], per_label: int = 1) -> list[Judged]:

@@ -26,11 +26,11 @@ WARM_UP_STEPS = 4
 MEASURED_TOKENS = 16_384
 # However hard the judge, the stage does at most this many times the work of the first two.
 MOST_WORK = 3
-LOSS_ALLOWANCE = 0.02
+LOSS_ALLOWANCE = 0.025
 LEAST_VARIETY = 0.93
 # Rounds and allowance are for a judge that fails this share at first. A harder one gets more, up to these multiples.
-USUAL_FAILURES, MOST_ROUNDS, MOST_ALLOWANCE = 0.15, 5, 3
-FEW_FAILURES, LEAST_RATE = 0.04, 0.3
+USUAL_FAILURES, MOST_ROUNDS, MOST_ALLOWANCE = 0.15, 5, 2.6
+FEW_FAILURES, LEAST_RATE = 0.04, 0.2
 NO_GAIN = "so judged keeps the fine-tuned weights."
 
 
@@ -110,6 +110,7 @@ def _measured(model: PoetForCausalLM, course: Course, judged: Sequence[Judged], 
         pass_rate=fmean(verdict.passed for _, verdict in judged),
         score=fmean(verdict.score for _, verdict in judged),
         held_out_loss=course.held_out_loss(model, MEASURED_TOKENS),
+        approved_loss=course.approved_loss(model, MEASURED_TOKENS),
         known_words=course.yardstick.lexicon.share_known(text),
         variety=course.yardstick.variety(text),
     )
@@ -117,7 +118,7 @@ def _measured(model: PoetForCausalLM, course: Course, judged: Sequence[Judged], 
 
 def _harmless(this: Round, first: Round, loss_allowance: float) -> bool:
     varied = this.variety >= LEAST_VARIETY * min(1, first.variety)
-    return varied and this.held_out_loss <= first.held_out_loss + loss_allowance
+    return varied and this.approved_loss <= first.approved_loss + loss_allowance
 
 
 def _merit(one: Round) -> tuple[float, float]:

@@ -149,7 +149,15 @@ def test_the_plots_read_as_the_history():
         [(500, 3), (3000, 1.1)],
         [(500, 2.5)],
     ]
-    same = {"step": 0, "train": 1.5, "score": 1, "held_out_loss": 1.5, "known_words": 1, "variety": 1}
+    same = {
+        "step": 0,
+        "train": 1.5,
+        "score": 1,
+        "held_out_loss": 1.5,
+        "approved_loss": 1.5,
+        "known_words": 1,
+        "variety": 1,
+    }
     rounds = [Round(round=0, pass_rate=0.25, **same), Round(round=1, pass_rate=0.8, kept=True, **same)]
     assert read_off(plots(History(rounds=rounds))["pass-rate.svg"]) == [[(0, 25), (1, 80)], [(1, 80)]]
     alone = History(rounds=[Round(round=0, pass_rate=0, kept=True, **same)])
