@@ -24,8 +24,6 @@ ATTEMPTS_A_LABEL = 4
 STEPS_A_ROUND = 24
 WARM_UP_STEPS = 4
 MEASURED_TOKENS = 16_384
-# However hard the judge, the stage does at most this many times the work of the first two.
-MOST_WORK = 3
 LOSS_ALLOWANCE = 0.025
 LEAST_VARIETY = 0.93
 # Rounds and allowance are for a judge that fails this share at first. A harder one gets more, up to these multiples.
@@ -87,7 +85,7 @@ def _budget(model: PoetForCausalLM, course: Course, first: Round, given: int) ->
     """How many rounds to run, and how far held-out loss may rise."""
     hardness = 1 if given else max(1, (1 - first.pass_rate) / USUAL_FAILURES)
     settings, effort = course.settings, effort_for(course.settings, model.device.type == "cuda")
-    affordable = MOST_WORK * effort.work / (model.num_parameters() * STEPS_A_ROUND * course.sized.batch_tokens)
+    affordable = effort.work / (model.num_parameters() * STEPS_A_ROUND * course.sized.batch_tokens)
     rounds = round(min(effort.rounds * min(hardness, MOST_ROUNDS), affordable))
     rounds = max(1, rounds, math.ceil(given / (STEPS_A_ROUND * PAIRS_A_STEP)))
     allowance = LOSS_ALLOWANCE * min(hardness, MOST_ALLOWANCE)

@@ -1,5 +1,6 @@
 """A model as it trains: with the loss on a batch, and a side task that teaches it to count."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from hf_poet.training.batches import Kinds
 from hf_poet.training.ranks import Ranks
 from hf_poet.training.speed import autocast
 
+TARGET_STEP = 128
 MOST_COUNTED = 32
 COUNTING_WEIGHT = 0.1
 
@@ -36,7 +38,9 @@ class Student(nn.Module):
         if not len(rows):
             rows, weight = np.arange(1), 0.0  # Every process must take part in every step.
         batch = {name: array[rows] for name, array in batch.items()}
-        scored = np.flatnonzero(batch["targets"] != IGNORED)
+        # The targets, and enough of the rest to make a round number: each new shape builds and keeps a kernel.
+        ignored = batch["targets"].ravel() == IGNORED
+        scored = np.argsort(ignored, kind="stable")[: math.ceil((~ignored).sum() / TARGET_STEP) * TARGET_STEP]
         arrays = {"inputs": batch["inputs"], "positions": batch["positions"], "scored": scored}
         arrays["targets"] = batch["targets"].ravel()[scored]
         if self.kinds:
@@ -69,4 +73,5 @@ def _counts(batch: dict[str, np.ndarray], kinds: Kinds) -> np.ndarray:
     lines = (newlines & (batch["targets"] != IGNORED)).cumsum(axis=1)
     words = spaces - np.maximum.accumulate(np.where(newlines, spaces, 0), axis=1)
     known = np.stack([np.broadcast_to(batch["from_start"][:, None], lines.shape), lines > 0], axis=-1)
+    known &= (batch["targets"] != IGNORED)[..., None]
     return np.where(known, np.stack([lines, words], axis=-1).clip(max=MOST_COUNTED - 1), IGNORED)
