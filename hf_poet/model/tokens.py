@@ -1,6 +1,8 @@
 """What the rest of the package needs of any tokenizer: ids in bulk, and the ids that frame a poem."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,56 @@ from hf_poet.poem import ENDING
 from .tokenization_poet import PoetTokenizer
 
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
+# The `tokenizers` library holds about a hundred bytes for each character of the text in hand.
+PART_CHARACTERS, BATCH_CHARACTERS = 2**14, 2**19
+_BETWEEN_TOKENS = re.compile(r"(?<=\S)[ \n]")
+
+
+def in_parts(text: str) -> Iterator[str]:
+    """Cut a long text where no token of a poet's can span the cut."""
+    start = 0
+    while cut := _BETWEEN_TOKENS.search(text, start + PART_CHARACTERS):
+        yield text[start : cut.start()]
+        start = cut.start()
+    yield text[start:]
+
+
+def _in_batches(tokenizer: PreTrainedTokenizerBase, texts: Iterable[str]) -> Iterator[tuple[list[int], list[str]]]:
+    """Parts of the texts, with the number of the text that each belongs to."""
+    owners, parts, size = [], [], 0
+    for owner, text in enumerate(texts):
+        for part in in_parts(text) if tokenizer.pad_token == ENDING else [text]:
+            owners.append(owner)
+            parts.append(part)
+            if (size := size + len(part)) >= BATCH_CHARACTERS:
+                yield owners, parts
+                owners, parts, size = [], [], 0
+    if parts:
+        yield owners, parts
+
+
+def _tokenized(tokenizer: PreTrainedTokenizerBase, texts: list[str], **more: bool) -> Any:
+    return tokenizer(texts, add_special_tokens=False, return_attention_mask=False, verbose=False, **more)
+
+
+def unknown_words(tokenizer: PreTrainedTokenizerBase, texts: Iterable[str]) -> Iterator[str]:
+    """The text of each unknown token, in order."""
+    unknown = tokenizer.unk_token_id
+    for _, parts in _in_batches(tokenizer, texts):
+        encoded = _tokenized(tokenizer, parts, return_offsets_mapping=True)
+        for part, ids, spans in zip(parts, encoded["input_ids"], encoded["offset_mapping"], strict=True):
+            yield from (part[start:end] for index, (start, end) in zip(ids, spans, strict=True) if index == unknown)
 
 
 def encode_joined(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The ids of all the texts end to end, and the length of each."""
     if not isinstance(tokenizer, PoetTokenizer):
-        rows = tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"] if texts else []
-        return np.fromiter((i for row in rows for i in row), np.int32), np.array([len(row) for row in rows], int)
+        batches, lengths = [np.empty(0, np.int32)], np.zeros(len(texts), int)
+        for owners, parts in _in_batches(tokenizer, texts):
+            rows = _tokenized(tokenizer, parts)["input_ids"]
+            batches.append(np.fromiter(chain.from_iterable(rows), np.int32))
+            np.add.at(lengths, owners, [len(row) for row in rows])
+        return np.concatenate(batches), lengths
     # A table look-up is some hundred times faster than the tokenizer's own loop.
     points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
     known = [ord(character) for character in tokenizer.characters]

@@ -6,7 +6,7 @@ from typing import Any
 from transformers import PreTrainedTokenizerBase
 
 from hf_poet.errors import PoetError
-from hf_poet.model.tokens import decode, encode
+from hf_poet.model.tokens import decode, encode, unknown_words
 
 MOST_SHOWN = 200
 MOST_UNROLLED = 50
@@ -31,8 +31,8 @@ def token_report(tokenizer: PreTrainedTokenizerBase, text: str) -> dict[str, Any
     pieces = [spelling[index] for index in ids]
     unknown = tokenizer.unk_token_id
     if unknown in spelling:
-        spans = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)["offset_mapping"]
-        pieces = [text[slice(*span)] if i == unknown else spelling[i] for i, span in zip(ids, spans, strict=True)]
+        words = unknown_words(tokenizer, [text])
+        pieces = [next(words) if index == unknown else spelling[index] for index in ids]
     visible = [piece for piece in pieces if not piece.isspace()]
     return {
         "pieces": pieces,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from transformers import PreTrainedTokenizerBase
 
-from hf_poet.model.tokens import pieces
+from hf_poet.model.tokens import pieces, unknown_words
 
 _END_OF_WORD = ""
 
@@ -19,18 +19,11 @@ def spelling_cost(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> f
     is as likely as it is among the known words; one more count is shared by the rest of Unicode.
     """
     unknown = tokenizer.unk_token_id
-    if unknown is None or not texts:
+    if unknown is None:
         return 0.0
     known = [piece for index, piece in enumerate(pieces(tokenizer)) if index != unknown and not piece.isspace()]
     counts = Counter(symbol for word in known for symbol in (*word, _END_OF_WORD))
-    encoded = tokenizer(list(texts), add_special_tokens=False, return_offsets_mapping=True, verbose=False)
-    spelt = Counter(
-        symbol
-        for text, ids, spans in zip(texts, encoded["input_ids"], encoded["offset_mapping"], strict=True)
-        for index, (start, end) in zip(ids, spans, strict=True)
-        if index == unknown
-        for symbol in (*text[start:end], _END_OF_WORD)
-    )
+    spelt = Counter(symbol for word in unknown_words(tokenizer, texts) for symbol in (*word, _END_OF_WORD))
     total = counts.total() + 1
     return math.fsum(
         times * math.log(total / (counts[symbol] or 1 / sys.maxunicode)) for symbol, times in spelt.items()

@@ -11,7 +11,7 @@ from transformers import PreTrainedTokenizerBase
 from hf_poet.errors import PoetError
 from hf_poet.model import PoetTokenizer
 from hf_poet.model.backends import for_poems, tokens_in_order
-from hf_poet.model.tokens import BYTE_TOKENS
+from hf_poet.model.tokens import BYTE_TOKENS, in_parts
 
 UNKNOWN_WORD = "<unk>"
 _PUNCTUATION = r"\p{P}$+<=>^`|~"
@@ -43,7 +43,7 @@ def train_tokenizer(
     if kind == "char":
         return PoetTokenizer.from_text(characters)
     train = {"word": _train_words, "bpe": _train_bpe}[kind]
-    return for_poems(train(texts, vocab_size, characters | set("# \n")))
+    return for_poems(train([part for text in texts for part in in_parts(text)], vocab_size, characters | set("# \n")))
 
 
 def _train_words(texts: Sequence[str], vocab_size: int | None, characters: set[str]) -> Tokenizer:

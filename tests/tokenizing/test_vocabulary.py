@@ -1,4 +1,5 @@
 import math
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 from model.poets import each_kind
 
 from hf_poet.errors import PoetError
+from hf_poet.model import tokens
 from hf_poet.model.tokens import decode, encode, never_written, pieces, rows_needed, token_settings
 from hf_poet.tokenizing import spelling_cost, train_tokenizer
 
@@ -117,3 +119,18 @@ def test_an_unknown_word_costs_its_spelling():
 @pytest.mark.parametrize("kind", ["char", "bpe"])
 def test_nothing_needs_spelling_without_an_unknown_word(kind):
     assert spelling_cost(train_tokenizer(kind, VERSE), ["wiser"]) == 0
+
+
+@pytest.mark.parametrize("kind", ["word", "bpe"])
+@seeded
+@given(text=texts)
+def test_a_text_too_long_to_take_at_once_gives_the_same_vocabulary_ids_and_unknown_words(kind, text):
+    def learned():
+        tokenizer = train_tokenizer(kind, [text, *VERSE])
+        read = [text + " unheard of\n" + text, "", *VERSE]
+        return tokenizer.get_vocab(), encode(tokenizer, read), list(tokens.unknown_words(tokenizer, read))
+
+    whole = learned()
+    with patch.multiple(tokens, PART_CHARACTERS=1, BATCH_CHARACTERS=9):
+        assert len(list(tokens.in_parts(VERSE[0]))) > 5
+        assert learned() == whole
