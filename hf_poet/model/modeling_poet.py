@@ -5,12 +5,13 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from transformers import Cache, DynamicCache, GenerationMixin, LogitsProcessorList, PreTrainedModel, StoppingCriteria
+from transformers import Cache, DynamicCache, PreTrainedModel
 from transformers.masking_utils import create_causal_mask
 from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.modeling_outputs import BaseModelOutputWithPast, CausalLMOutputWithPast
 
 from .configuration_poet import PoetConfig
+from .generation_poet import PoetGenerationMixin
 
 
 class Attention(nn.Module):
@@ -152,29 +153,8 @@ class PoetModel(PoetPreTrainedModel):
         return torch.cat(parts, dim=1)
 
 
-class PoemEnded(StoppingCriteria):
-    """Stops a row whose last ids are one of `endings`, once it is `min_length` long."""
-
-    def __init__(self, endings: list[list[int]], min_length: int = 0) -> None:
-        self.endings, self.min_length = endings, min_length
-
-    def __call__(self, input_ids: Tensor, scores: Tensor | None = None, **kwargs: Any) -> Tensor:
-        ended = torch.zeros(len(input_ids), dtype=torch.bool, device=input_ids.device)
-        for ending in self.endings:
-            if input_ids.shape[1] >= max(len(ending), self.min_length):
-                ended |= (input_ids[:, -len(ending) :] == input_ids.new_tensor(ending)).all(dim=1)
-        return ended
-
-
-class PaddingSafeProcessors(LogitsProcessorList):
-    """Processors such as the repetition penalty index the scores by id, and padding has no score."""
-
-    def __call__(self, input_ids: Tensor, scores: Tensor, **kwargs: Any) -> Tensor:
-        return super().__call__(input_ids.masked_fill(input_ids == scores.shape[-1], 0), scores, **kwargs)
-
-
-class PoetForCausalLM(PoetPreTrainedModel, GenerationMixin):
-    """The backbone with a next-token head. `generate` stops at a poem's blank line and slides past the context."""
+class PoetForCausalLM(PoetPreTrainedModel, PoetGenerationMixin):
+    """The backbone with a next-token head."""
 
     _tied_weights_keys = {"lm_head.weight": "transformer.tok_emb.weight"}  # noqa: RUF012
 
@@ -223,43 +203,3 @@ class PoetForCausalLM(PoetPreTrainedModel, GenerationMixin):
             loss = self.loss_function(logits, labels.masked_fill(ignored, -100), vocab_size=size, **kwargs)
         output = CausalLMOutputWithPast(loss=loss, logits=logits, cache=body.cache, hidden_states=body.hidden_states)
         return output.to_tuple() if return_dict is False else output
-
-    def generate(self, inputs: Tensor | None = None, *args: Any, **kwargs: Any) -> Any:
-        ids = kwargs.pop("input_ids", inputs)
-        if kwargs.get("inputs_embeds") is None and (ids is None or ids.shape[1] == 0):
-            ids = torch.full((1 if ids is None else len(ids), 1), self.config.start_id, device=self.device)
-            kwargs["attention_mask"] = torch.ones_like(ids)
-        elif ids is not None and (mask := kwargs.get("attention_mask")) is not None and not mask.any(dim=1).all():
-            ids, kwargs["attention_mask"], empty = ids.clone(), mask.clone(), ~mask.bool().any(dim=1)
-            ids[empty, -1], kwargs["attention_mask"][empty, -1] = self.config.start_id, 1
-        return super().generate(ids, *args, **kwargs)
-
-    def prepare_inputs_for_generation(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor | None = None,
-        inputs_embeds: Tensor | None = None,
-        **kwargs: Any,
-    ) -> dict[str, Any]:
-        size = self.config.block_size
-        if input_ids.shape[1] <= size:
-            return super().prepare_inputs_for_generation(
-                input_ids, attention_mask=attention_mask, inputs_embeds=inputs_embeds, **kwargs
-            )
-        # Sliding moves every token to a new position, so nothing cached still holds. That is too dear to spend on
-        # rows that have ended, which are being padded.
-        live = input_ids[:, -1] != self.config.vocab_size
-        live[0] |= ~live.any()
-        mask = None if attention_mask is None else attention_mask[live, -size:]
-        window = {"input_ids": input_ids[live, -size:], "attention_mask": mask, "live_rows": live}
-        return window | {"use_cache": False, "logits_to_keep": 1}
-
-    def _get_stopping_criteria(self, generation_config: Any, *args: Any, **kwargs: Any) -> Any:
-        criteria = super()._get_stopping_criteria(generation_config, *args, **kwargs)
-        if self.config.endings:
-            criteria.append(PoemEnded(self.config.endings, generation_config.min_length or 0))
-        return criteria
-
-    def _get_logits_processor(self, *args: Any, **kwargs: Any) -> LogitsProcessorList:
-        processors = super()._get_logits_processor(*args, **kwargs)
-        return PaddingSafeProcessors(processors) if processors else processors

@@ -1,4 +1,4 @@
-"""Batched sampling. It draws from the same distribution as `generate`, without its per-token costs."""
+"""Sampling any number of prompts, each to its own end, with a guide and a seed of their own."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ from torch import Tensor
 from transformers import TopKLogitsWarper, TopPLogitsWarper
 
 from hf_poet.model import PoetForCausalLM
-from hf_poet.writing.reader import Reader
+from hf_poet.model.reader_poet import Reader, drawn
 
 # On a CPU a batch is fastest while its keys and values stay near the processor.
 CACHED_NUMBERS = {"cpu": 2**24, "mps": 2**27, "cuda": 2**29}
@@ -86,14 +86,9 @@ class Sampler:
             if len(done) == len(drafts):
                 return
             if done:
-                # The last rows move into the gaps, so that only they are copied.
-                left = len(drafts) - len(done)
-                gaps = [row for row in done if row < left]
-                movers = sorted(set(range(left, len(drafts))) - set(done))
-                for gap, mover in zip(gaps, movers, strict=True):
-                    drafts[gap], tokens[gap], limits[gap] = drafts[mover], tokens[mover], limits[mover]
-                drafts, tokens = drafts[:left], tokens[:left]
-                reader.cache.shed(movers, gaps, left)
+                kept = reader.drop(done)
+                drafts, tokens = [drafts[row] for row in kept], [tokens[row] for row in kept]
+                limits = [limits[row] for row in kept]
             logits = reader.logits_after(tokens)
 
     def _write_sliding(self, drafts: list[Draft]) -> None:
@@ -137,7 +132,5 @@ class Sampler:
             logits = TopKLogitsWarper(self.top_k)(None, logits)
         if self.top_p is not None and self.top_p < 1:
             logits = TopPLogitsWarper(self.top_p)(None, logits)
-        # One random number a row, where `multinomial` draws one for every token of the vocabulary.
-        running = logits.softmax(dim=-1, dtype=torch.float32).cumsum(dim=-1)
-        chance = torch.from_numpy(1 - self.random.random((len(logits), 1), np.float32)).to(logits.device)
-        return torch.searchsorted(running, chance * running[:, -1:]).view(-1).tolist()
+        chance = torch.from_numpy(self.random.random((len(logits), 1), np.float32)).to(logits.device)
+        return drawn(logits.softmax(dim=-1, dtype=torch.float32), chance).tolist()

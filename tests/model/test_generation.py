@@ -1,7 +1,9 @@
 import pytest
 import torch
 from model.poets import each_kind, logits, poet
-from transformers import pipeline
+from transformers import GenerationMixin, TextStreamer, pipeline
+
+from hf_poet.model.reader_poet import MANY_ROWS
 
 PROMPTS = ["# ab\n", "\n", "# ab ba\nba"]
 
@@ -134,3 +136,91 @@ def test_tokens_that_only_serve_reading_are_never_sampled(kind, token):
     inputs = tokenizer("ab", return_tensors="pt")
     assert model(**inputs).logits[0, -1].argmax() == index
     assert index not in model.generate(**inputs)
+
+
+def seeded(model, inputs, seed=0, **settings):
+    torch.manual_seed(seed)
+    return model.generate(**inputs, **settings)
+
+
+@pytest.fixture
+def stock_loop_calls(monkeypatch):
+    calls, stock = [], GenerationMixin._sample
+    monkeypatch.setattr(GenerationMixin, "_sample", lambda *args, **kwargs: calls.append(1) or stock(*args, **kwargs))
+    return calls
+
+
+@each_kind
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"max_new_tokens": 1},
+        {"min_new_tokens": 30},
+        {"repetition_penalty": 1.5, "temperature": 0.7, "top_p": 0.9, "num_return_sequences": 3},
+        {"eos_token_id": 3, "pad_token_id": 1},
+        {"stopping_criteria": [lambda ids, scores: ids[:, -1] == 4]},
+        {"prefix_allowed_tokens_fn": lambda row, ids: [0, 2 + row]},
+        {"do_sample": False, "no_repeat_ngram_size": 2, "max_new_tokens": 20, "num_copies": MANY_ROWS},
+    ],
+    ids=lambda settings: ",".join(settings),
+)
+def test_our_loop_writes_what_the_stock_loop_does(kind, settings, stock_loop_calls):
+    model, tokenizer = poet(kind, block_size=16)
+    settings = dict(settings)
+    inputs = tokenizer(PROMPTS * settings.pop("num_copies", 1), padding=True, return_tensors="pt")
+    for seed in range(3):
+        stock_loop_calls.clear()
+        ours = seeded(model, inputs, seed, **settings)
+        assert not stock_loop_calls and not ours.is_inference()
+        assert ours.equal(seeded(model, inputs, seed, return_dict_in_generate=True, **settings).sequences)
+        assert stock_loop_calls
+
+
+def test_many_rows_are_drawn_with_the_models_odds_and_repeat_with_the_seed():
+    model, tokenizer = poet("word")
+    inputs, settings = tokenizer("ab", return_tensors="pt"), {"max_new_tokens": 1, "top_k": 4}
+    [scores] = model.generate(**inputs, **settings, output_scores=True, return_dict_in_generate=True).scores
+    drawn, again = (seeded(model, inputs, num_return_sequences=5000, **settings)[:, -1] for _ in range(2))
+    shares, odds = drawn.bincount(minlength=scores.shape[1]) / len(drawn), scores[0].softmax(-1)
+    assert drawn.equal(again) and torch.allclose(shares, odds, atol=0.025) and not shares[odds == 0].any()
+
+
+def test_many_rows_with_no_token_allowed_raise_as_few_do():
+    model, tokenizer = poet()
+    with pytest.raises(RuntimeError, match="nan"):
+        seeded(model, tokenizer(["ab"] * MANY_ROWS, return_tensors="pt"), suppress_tokens=list(range(len(tokenizer))))
+
+
+def test_a_streamer_is_given_every_token(capsys):
+    model, tokenizer = ready_to_end("char")
+    [ids] = seeded(model, tokenizer("ab", return_tensors="pt"), streamer=TextStreamer(tokenizer))
+    assert capsys.readouterr().out == tokenizer.decode(ids) + "\n"
+
+
+class Negated(torch.nn.Linear):
+    def forward(self, x):
+        return -super().forward(x)
+
+
+@pytest.mark.parametrize("change", ["hook", "patch", "adapter", "positions", "right padding", "half"])
+def test_generate_respects_a_changed_model_and_unusual_inputs(change):
+    model, tokenizer = poet(prose=True)
+    inputs = tokenizer(PROMPTS, padding=True, return_tensors="pt")
+    greedy, attention = {"do_sample": False, "max_new_tokens": 8}, model.transformer.blocks[0].attn
+    usual = model.generate(**inputs, **greedy)
+    if change == "hook":
+        attention.register_forward_hook(lambda _, __, output: -output)
+    elif change == "patch":
+        attention.forward = lambda *args, forward=attention.forward: -forward(*args)
+    elif change == "adapter":
+        attention.proj.__class__ = Negated
+    elif change == "positions":
+        inputs["position_ids"] = inputs.attention_mask.cumsum(-1) + 3
+    elif change == "right padding":
+        inputs = tokenizer(PROMPTS, padding=True, padding_side="right", return_tensors="pt")
+    else:
+        model.to(torch.bfloat16)
+    changed = model.generate(**inputs, **greedy)
+    assert changed.equal(model.generate(**inputs, **greedy, return_dict_in_generate=True).sequences)
+    assert change == "half" or not changed.equal(usual)

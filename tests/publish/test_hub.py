@@ -21,7 +21,7 @@ from hf_poet.publish.hub import check_access, push
 
 ROOT = Path(__file__).parents[2]
 MODEL, SPACE = ("model", "me/poet"), ("space", "me/poet")
-CODE = {"configuration_poet.py", "modeling_poet.py", "tokenization_poet.py"}
+CODE = {f"{name}_poet.py" for name in ("configuration", "modeling", "generation", "reader", "cache", "tokenization")}
 WITHOUT_A_RECORD = CODE | {
     *("README.md", "model.safetensors", "config.json", "generation_config.json"),
     *("vocab.json", "added_tokens.json", "tokenizer_config.json", "chat_template.jinja"),

@@ -4,10 +4,10 @@ import pytest
 import torch
 from model.poets import each_kind, logits, poet
 
-from hf_poet.writing.reader import FEWEST_PAGED_ROWS, Reader
+from hf_poet.model.reader_poet import MANY_ROWS, Reader
 from hf_poet.writing.sampling import Sampler
 
-few_and_many_rows = pytest.mark.parametrize("rows", [6, FEWEST_PAGED_ROWS + 6])
+few_and_many_rows = pytest.mark.parametrize("rows", [6, MANY_ROWS + 6])
 
 
 def ragged(model, rows, longest):
@@ -18,12 +18,13 @@ def ragged(model, rows, longest):
 
 def generated(model, tokenizer, prompts, most):
     inputs = tokenizer.pad({"input_ids": prompts}, return_tensors="pt")
-    rows = model.generate(**inputs, do_sample=False, max_new_tokens=most)[:, inputs["input_ids"].shape[1] :]
+    rows = model.generate(**inputs, do_sample=False, max_new_tokens=most, use_cache=False)
+    rows = rows[:, inputs["input_ids"].shape[1] :]
     return [[token for token in row if token != tokenizer.pad_token_id] for row in rows.tolist()]
 
 
 @each_kind
-@pytest.mark.parametrize("rows", [6, 2 * FEWEST_PAGED_ROWS])
+@pytest.mark.parametrize("rows", [6, 2 * MANY_ROWS])
 def test_greedy_drafts_equal_generate_for_ragged_prompts_that_slide(kind, rows):
     model, tokenizer = poet(kind, prose=True)
     prompts = ragged(model, rows, longest=model.config.block_size + 3)
@@ -70,7 +71,7 @@ def test_logits_stay_the_models_own_across_pages_and_as_rows_leave(rows, width):
         if step % 16 == 15:
             assert torch.allclose(found, torch.stack([logits(model, text)[-1] for text in texts]), atol=1e-4)
             texts[1] = texts.pop()
-            reader.cache.shed([len(texts)], [1], len(texts))
+            assert reader.drop([1]) == [0, len(texts), *range(2, len(texts))]
         tokens = torch.randint(model.config.vocab_size, (len(texts),)).tolist()
         texts = [[*text, token] for text, token in zip(texts, tokens, strict=True)]
         found = reader.logits_after(tokens)

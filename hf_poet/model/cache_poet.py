@@ -1,4 +1,7 @@
-"""Keys and values for sampling: allocated once, attended to by one new token a row, and able to shed rows."""
+"""Keys and values for sampling: allocated once, attended to by one new token a row, and able to shed rows.
+
+This file travels with saved models, so it imports nothing of hf_poet.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
