@@ -80,9 +80,9 @@ class Settings(ReadOptions):
     rounds: int | None = _setting("judged", "Rounds of sampling and DPO; by default more for a hard judge.", ge=1)
     attempts: int | None = _setting("judged", "Poems sampled in a round.", ge=8, le=10**6)
     dpo_learning_rate: float | None = _setting("judged", "The peak rate of the judge stage.", gt=0, le=1e30)
-    beta: float = _setting("judged", "DPO's beta: higher stops sooner on a pair already learned.", 1.0, gt=0)
+    beta: float = _setting("judged", "DPO's beta: higher stops sooner on a pair already learned.", 0.3, gt=0)
     dpo_weight: float = _setting("judged", "The weight of the DPO term; 0 switches it off.", 1.0, ge=0)
-    anchor_weight: float = _setting("judged", "The weight of the loss on real poems.", 20.0, ge=0)
+    anchor_weight: float = _setting("judged", "The weight of straying from sft on real poems.", 60.0, ge=0)
     loss_allowance: float | None = _setting("judged", "How far held-out loss may rise, in nats a character.", ge=0)
 
     @field_validator("stages")

@@ -28,7 +28,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(7, 6.5e10, 1, 70, 256, 1),
+    "quick": Effort(7, 5e10, 1, 70, 256, 1),
     "default": Effort(28, 4e12, 2, 70, 768, 9),
     "best": Effort(80, 1.6e13, 4, 150, 2048, 20),
 }
@@ -119,6 +119,10 @@ def effort_for(settings: Settings, gpu: bool) -> Effort:
     return BEST_ON_GPU if gpu and settings.preset == "best" else EFFORTS[settings.preset]
 
 
+def has_long_poems(prose: bool, block_size: int) -> bool:
+    return not prose and block_size > LONG_POEM
+
+
 def _for_a_large_model(chosen: dict[str, Any], material: Material, effort: Effort, weights: int) -> dict[str, Any]:
     seen = min(effort.epochs / 9 * material.tokens, 3 * effort.work / weights)
     batch, rate = chosen.get("batch_tokens", 1024), chosen.get("learning_rate", 1e-4)
@@ -135,7 +139,7 @@ def _for_a_large_model(chosen: dict[str, Any], material: Material, effort: Effor
 
 
 def _for_a_small_model(chosen: dict[str, Any], material: Material, effort: Effort, weights: int) -> dict[str, Any]:
-    long, tokens = not material.prose and chosen["block_size"] > LONG_POEM, material.tokens
+    long, tokens = has_long_poems(material.prose, chosen["block_size"]), material.tokens
     # A model with many weights for its text memorises it sooner, and those of a large alphabet soonest of all.
     excess = max(1, (weights + 3 * material.vocabulary * chosen["n_embd"]) / (2 * max(tokens, SMALL_CORPUS)))
     epochs = min(effort.epochs, effort.most_strain / excess) * (2 if long else 1)

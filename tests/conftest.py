@@ -1,9 +1,13 @@
 """A small corpus with a clear form, and one tiny finished run on it that tests may read but must not change."""
 
+import os
 import shutil
 
 import pytest
 from tiny import TINY, write_poems
+
+# The models are tiny, and the threads of workers side by side would only wait for one another.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -73,6 +73,3 @@ def _own_the_process() -> None:
     """Settings that a library must leave alone, but a command may choose."""
     # Importing torch and transformers makes a million lasting objects, which the collector would keep walking.
     gc.set_threshold(200_000, 50, 100)
-    # oneDNN keeps a kernel of about a megabyte for each shape of product, and pairs come in many shapes.
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "384")

@@ -68,7 +68,7 @@ class Reader:
             self.cache.shed(movers, gaps, left)
         return kept
 
-    def _direct(self, module: nn.Module) -> Any:
+    def _direct(self, module: Any) -> Any:
         """A twin that runs the module's own code on its own weights, but calls its parts as plain functions.
 
         In so small a network, looking up and dispatching modules is a third of the time of one token.

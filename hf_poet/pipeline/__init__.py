@@ -23,6 +23,9 @@ def run_stages(source: Source | None, settings: Settings, recipe: bool = False) 
     """A `recipe` takes the corpus and settings that it is not given from the earlier stages in its folder."""
     console = Console(settings.quiet or os.environ.get("RANK", "0") != "0")
     plan = plan_for(source, settings, recipe, console)
+    # oneDNN keeps a kernel of about a megabyte for each shape of product, and pairs come in many shapes.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "384")
 
     from hf_poet.pipeline.stages import carry_out
 

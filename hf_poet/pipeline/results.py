@@ -32,8 +32,8 @@ def measured(
     """The attempts are fresh: those that chose the best round would flatter it."""
     judge, figures, poems = None, None, []
     if panel := course.panel:
-        count = int(course.sized.attempts * MEASURED_SHARE[stage])
-        judged = course.try_out(model, count, course.seed(stage, FINAL_MEASURE))
+        count, seed = int(course.sized.attempts * MEASURED_SHARE[stage]), course.seed(stage, FINAL_MEASURE)
+        judged = course.try_out(model, course.labels(count, seed), seed)
         figures = course.yardstick([attempt.text for attempt, _ in judged], [verdict for _, verdict in judged])
         poems = [Poem(attempt.label, attempt.text) for attempt, verdict in judged if verdict.passed][:SHOWN_POEMS]
         names = [public_name(spec) for spec in course.settings.judge if spec != "form" or panel.form]

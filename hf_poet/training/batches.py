@@ -12,6 +12,8 @@ from hf_poet.examples import IGNORED, Examples, cut, groups
 # Matrix kernels are built for each new shape, so widths are rounded up to keep them few.
 WIDTH_STEP = 8
 ROAMING_SHARE = 0.8
+# A model would otherwise count from where its usual labels end, and lose the form after a longer one.
+STRETCHED_SHARE, LONGEST_STRETCH = 0.15, 12
 
 
 class Kinds:
@@ -96,17 +98,26 @@ class Batches:
     def _width(self, lengths: np.ndarray) -> np.ndarray:
         return (-(-lengths // WIDTH_STEP) * WIDTH_STEP).clip(max=self.block_size)
 
+    def _stretches(self, windows: Windows, random: np.random.Generator) -> np.ndarray:
+        """How many positions to skip after each row's `#`, as if its label were longer."""
+        labelled = windows.firsts < self.examples.bodies[windows.which] - 1
+        spare = (self.block_size - windows.positions - windows.lengths).clip(0, LONGEST_STRETCH)
+        return random.integers(spare + 1) * (labelled & (random.random(len(spare)) < STRETCHED_SHARE))
+
     def _arrays(self, windows: Windows, step: int) -> dict[str, np.ndarray]:
         examples, width = self.examples, int(self._width(windows.lengths).max())
         inputs, targets = examples.windows(windows.which, windows.firsts, windows.lengths, width)
+        random = np.random.default_rng([*self.seed, step])
         if self.noise:
-            random, letters = np.random.default_rng([*self.seed, step]), self.kinds.letters
+            letters = self.kinds.letters
             others = examples.ids[random.integers(len(examples.ids), size=inputs.shape)]
             swapped = (random.random(inputs.shape) < self.noise) & (targets != IGNORED)
             inputs = np.where(swapped & letters[inputs] & letters[others], others, inputs)
+        positions = windows.positions[:, None] + np.arange(width)
+        positions[:, 1:] += self._stretches(windows, random)[:, None]
         return {
             "inputs": inputs,
             "targets": targets,
-            "positions": (windows.positions[:, None] + np.arange(width)).clip(max=self.block_size - 1),
+            "positions": positions.clip(max=self.block_size - 1),
             "from_start": windows.firsts < examples.bodies[windows.which],
         }

@@ -11,7 +11,7 @@ from hf_poet.console import Console
 from hf_poet.corpus import Split
 from hf_poet.evaluation import LossMeter, Yardstick
 from hf_poet.examples import Examples
-from hf_poet.judges import Novel, Panel, Verdict
+from hf_poet.judges import Judge, Novel, Panel, Verdict
 from hf_poet.model import PoetForCausalLM
 from hf_poet.model.tokens import pieces
 from hf_poet.poem import Poem
@@ -61,12 +61,16 @@ class Course:
     def yardstick(self) -> Yardstick:
         return Yardstick(self.split.train)
 
+    @cached_property
+    def rules(self) -> list[Judge]:
+        """The judges that a real poem could pass."""
+        assert self.panel, "prose has no judge"
+        return [judge for judge in self.panel.judges if not isinstance(judge, Novel)]
+
     def _approved(self, poems: Sequence[Poem]) -> np.ndarray:
         """Which poems the judge would pass, if most would. The others are what it is meant to make unlikely."""
-        assert self.panel, "prose has no judge"
-        rules = [judge for judge in self.panel.judges if not isinstance(judge, Novel)]
         which = np.random.default_rng(0).permutation(len(poems))[:MOST_ANCHORS]
-        passed = which[[all(rule(poems[index].text, poems[index].label) for rule in rules) for index in which]]
+        passed = which[[all(rule(poems[at].text, poems[at].label) for rule in self.rules) for at in which]]
         return passed if 2 * len(passed) > len(which) else which
 
     @cached_property
@@ -93,18 +97,22 @@ class Course:
         sized, noise = self.sized, self.sized.input_noise
         return Batches(examples, phases, sized.batch_tokens, sized.block_size, unlabelled, noise, self.kinds, seed)
 
-    def try_out(self, model: PoetForCausalLM, count: int, seed: Sequence[int], per_label: int = 1) -> list[Judged]:
-        """Fresh attempts and their verdicts, with `per_label` in a row for each label."""
+    def labels(self, count: int, seed: Sequence[int]) -> list[str]:
+        return pick_labels(self.facts.labels, count, np.random.default_rng(seed))
+
+    def try_out(
+        self, model: PoetForCausalLM, labels: Sequence[str], seed: Sequence[int], temperature: float = 1
+    ) -> list[Judged]:
+        """A fresh attempt on each label, and its verdict."""
         panel = self.panel
         assert panel, "prose has no judge"
-        labels = pick_labels(self.facts.labels, -(-count // per_label), np.random.default_rng(seed))
-        sampler = Sampler(model, [*seed, self.ranks.index + 1])
+        sampler = Sampler(model, [*seed, self.ranks.index + 1], temperature)
 
         def judged(share: Sequence[str]) -> list[Judged]:
             attempts = attempt(sampler, self.tokenizer, share, self.sized.block_size, slide=False)
             return [(one, panel(one.text, one.label, one.finished)) for one in attempts]
 
-        return self.ranks.shared_out(judged, [label for label in labels for _ in range(per_label)])
+        return self.ranks.shared_out(judged, labels)
 
     def specimen(self, model: PoetForCausalLM) -> Poem | None:
         """What the model writes just now. Specimens get published, so a copy of the corpus is not one."""

@@ -1,7 +1,7 @@
 """TRL's `DPOTrainer`, fed with pairs that are already ids, and anchored to real poems."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
@@ -13,15 +13,16 @@ from trl import DPOConfig, DPOTrainer
 from trl.kernels import chunked_logprob
 
 from hf_poet.model import PoetForCausalLM
+from hf_poet.training.anchor import drift
 from hf_poet.training.batches import WIDTH_STEP
+from hf_poet.training.budget import PAIRS_A_STEP
 from hf_poet.training.checkpoints import put_back
 from hf_poet.training.course import Course
 from hf_poet.training.pairs import Pair
-from hf_poet.training.speed import autocast
+from hf_poet.training.speed import autocast, fast_layers
 from hf_poet.training.stepping import Stepping
 from hf_poet.training.student import Student
 
-PAIRS_A_STEP = 16
 # A step's pairs may hold this many times the tokens of its real poems.
 PAIR_TOKENS = 3
 
@@ -37,20 +38,21 @@ def _without_triton() -> Iterator[None]:
 
 
 class AnchoredDPOTrainer(Stepping, DPOTrainer):
-    """Plain DPO ruins a small model, so each step also pays the ordinary loss on a batch of real poems."""
+    """Plain DPO ruins a small model, so each step also pays for its drift on a batch of real poems."""
 
     def __init__(self, model: PoetForCausalLM, course: Course, optimizer: torch.optim.Optimizer) -> None:
         arguments = course.ranks.arguments(
             DPOConfig,
             beta=course.settings.beta,
             max_length=None,
-            disable_dropout=False,
+            disable_dropout=False,  # It would be for good.
             pad_to_multiple_of=None,
         )
+        # Copied first: the trainer patches `forward`, and a later copy would run the original's weights.
+        self.tuned = copy.deepcopy(model)
         super().__init__(
             model,
-            # Copied first: the trainer patches `forward`, and a later copy would run the original's weights.
-            ref_model=copy.deepcopy(model).eval(),
+            ref_model=copy.deepcopy(model),
             args=arguments,
             train_dataset=Dataset.from_list([asdict(Pair([0], [0], [0]))]),  # It insists on one, but is never read.
             processing_class=course.tokenizer,
@@ -58,8 +60,9 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
         )
         self.processing_class = None  # Or each round would write the tokenizer's ids over the model's.
         self.course = course
-        self.dropouts = [layer for layer in model.modules() if isinstance(layer, torch.nn.Dropout)]
-        self.anchor = Student(model, course.ranks)
+        poets = model, self.ref_model, self.tuned
+        self.dropouts = [part for poet in poets for part in poet.modules() if isinstance(part, torch.nn.Dropout)]
+        self.student = Student(model, course.ranks)
         self.losses: list[torch.Tensor] = []
 
     def _prepare_dataset(self, dataset: Dataset, *args: Any) -> Dataset:
@@ -70,41 +73,27 @@ class AnchoredDPOTrainer(Stepping, DPOTrainer):
 
     def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], **kwargs: Any) -> torch.Tensor:
         real = inputs.pop("real")
-        # Dropout would blur the comparison with the reference, but without it the real poems get learned by heart.
-        self._set_dropout(False)
+        for layer in self.dropouts:
+            layer.training = False  # It would blur both comparisons.
         with autocast(self.model.device):
             preference = super().compute_loss(model, inputs, **kwargs)
-        self._set_dropout(True)
-        loss = preference + self.course.settings.anchor_weight * self.anchor(**real)["loss"]
+        loss = preference + self.course.settings.anchor_weight * drift(self.model, self.tuned, **real)
         self.losses.append(loss.detach())
         return loss
 
-    def _set_dropout(self, on: bool) -> None:
-        for layer in self.dropouts:
-            layer.training = on
-
-    def round(
-        self,
-        pairs: Sequence[Pair],
-        rates: list[float],
-        caution: float,
-        seed: Sequence[int],
-        seed_dropout: Callable[[Sequence[int]], None],
-    ) -> float:
+    def round(self, pairs: Sequence[Pair], rates: list[float], push: float, seed: Sequence[int]) -> float:
         """Take a step for each rate, against the weights as they are now, and return the mean loss."""
         put_back(self.ref_model, dict(self.model.named_parameters()))
         course = self.course
-        self.loss_weights = [course.settings.dpo_weight * caution]
+        self.loss_weights = [course.settings.dpo_weight * push]
         real = course.batches("judged", [(len(rates), course.sized.block_size)], seed).starting_at(0)
-
-        def batches() -> Iterator[dict[str, Any]]:
-            for step, (some, poems) in enumerate(zip(self._dealt(pairs, len(rates), seed), real, strict=False)):
-                seed_dropout([*seed, step, course.ranks.index])
-                yield self._collated(some) | {"real": self.anchor.tensors(poems)}
+        hands = zip(self._dealt(pairs, len(rates), seed), real, strict=False)
+        batches = (self._collated(some) | {"real": self.student.tensors(poems)} for some, poems in hands)
 
         self.losses.clear()
-        with _without_triton():
-            self.take_steps(batches(), rates)
+        # The copies round as the model does, or equal weights would seem to differ.
+        with _without_triton(), fast_layers(self.ref_model.train()), fast_layers(self.tuned.train()):
+            self.take_steps(batches, rates)
         return self.accelerator.reduce(torch.stack(self.losses).mean(), "mean").item()
 
     def release(self) -> None:

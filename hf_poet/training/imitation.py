@@ -14,7 +14,7 @@ from hf_poet.model import PoetForCausalLM
 from hf_poet.model.tokens import pieces
 from hf_poet.record import History, LossPoint
 from hf_poet.settings import Stage
-from hf_poet.sizing import LONG_POEM
+from hf_poet.sizing import has_long_poems
 from hf_poet.training.checkpoints import Checkpoint, copy_of, put_back
 from hf_poet.training.course import Course
 from hf_poet.training.line_counter import held, switch_on
@@ -25,6 +25,7 @@ from hf_poet.training.student import Student
 WARM_UP_STEPS = 20
 FLAT_SHARE = 0.2
 MEASUREMENTS = 10
+STEPS_A_CHECK = 20
 EARLY_MILESTONES = (0.02, 0.1)
 MEASURED_TOKENS = 8192
 SHORT_WINDOW = 64
@@ -55,7 +56,7 @@ class Watcher(TrainerCallback):
         self.losses.append(self.trainer.nats)
         if history.steps in self.measured_at or history.steps in self.sampled_at:
             self._measure(history)
-        elif history.steps % WARM_UP_STEPS == 0:
+        elif history.steps % STEPS_A_CHECK == 0:
             self._train_loss()
         self.bar.update()
         self.state.save_if_due()
@@ -110,7 +111,7 @@ def imitate(model: PoetForCausalLM, course: Course, stage: Stage) -> History:
     if stage == "sft":
         switch_on(model, pieces(course.tokenizer), course.split.train)
     # Long poems are mostly pretrained in short windows, which cost less and put more poems in a batch.
-    long = stage == "base" and not course.facts.prose and sized.block_size > LONG_POEM
+    long = stage == "base" and has_long_poems(course.facts.prose, sized.block_size)
     short_steps = int(steps * SHORT_SHARE) * long
     phases = [(short_steps, SHORT_WINDOW), (steps - short_steps, sized.block_size)]
     batches = course.batches(stage, phases, course.seed(stage))

@@ -2,71 +2,71 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
-import numpy as np
-
 from hf_poet.errors import DivergedError
+from hf_poet.evaluation import wilson_interval
 from hf_poet.model import PoetForCausalLM
 from hf_poet.record import History, Round
-from hf_poet.sizing import effort_for
+from hf_poet.training.budget import PAIRS_A_ROUND, STEPS_A_ROUND, Budget, budget_for
 from hf_poet.training.checkpoints import Checkpoint, copy_of, put_back
 from hf_poet.training.course import Course, Judged
-from hf_poet.training.dpo import PAIRS_A_STEP, AnchoredDPOTrainer
+from hf_poet.training.dpo import AnchoredDPOTrainer
 from hf_poet.training.line_counter import held
 from hf_poet.training.optimizer import optimizer_for
-from hf_poet.training.pairs import Pair, pairs_at_faults, whole_pairs
+from hf_poet.training.pairs import Pair, merit, pairs_at_faults, whole_pairs
 from hf_poet.training.stepping import repeatably
 from hf_poet.writing.guides import CanPass
 from hf_poet.writing.sampling import Sampler
 
-ATTEMPTS_A_LABEL = 4
-STEPS_A_ROUND = 24
-WARM_UP_STEPS = 4
 MEASURED_TOKENS = 16_384
-LOSS_ALLOWANCE = 0.025
-LEAST_VARIETY = 0.93
-# Rounds and allowance are for a judge that fails this share at first. A harder one gets more, up to these multiples.
-USUAL_FAILURES, MOST_ROUNDS, MOST_ALLOWANCE = 0.15, 5, 2.6
-FEW_FAILURES, LEAST_RATE = 0.04, 0.2
+# A good poet seldom errs, which leaves little to learn from. At this temperature it makes its faults far more often.
+PROVOKING = 1.45
+MOST_RETRIES = 16
 NO_GAIN = "so judged keeps the fine-tuned weights."
 
 
 def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) -> History:
     """Train `model` in place. With `given` pairs the judge only measures, and the last harmless round is kept."""
-    console = course.console
-    optimizer = optimizer_for(model, course.sized, course.sized.dpo_learning_rate)
-    trainer = AnchoredDPOTrainer(model, course, optimizer)
+    console, attempts = course.console, course.sized.attempts
+    # Decay would only pull against the anchor.
+    undecayed = replace(course.sized, weight_decay=0.0, embedding_decay=0.0)
+    optimizer = optimizer_for(model, undecayed, course.sized.dpo_learning_rate)
+    trainer = AnchoredDPOTrainer(model, course, optimizer)  # Before resuming, as it copies the fine-tuned weights.
     state = Checkpoint(course.run.checkpoint("judged"), model, optimizer, course.ranks)
     if state.resume():
         console.say(f"  carrying on from round {len(state.history.rounds)}")
     history, rounds = state.history, state.history.rounds
+    budget = budget_for(model, course, rounds[0], len(given)) if rounds else None
 
     bar = console.bar("judged", 0, len(rounds), "round")
-    with repeatably(model) as seed_dropout, held(model, optimizer), bar:
+    with repeatably(model), held(model, optimizer), bar:
         while True:
             number = len(rounds)
             seed = course.seed("judged", number)
-            judged = course.try_out(model, course.sized.attempts, seed, ATTEMPTS_A_LABEL)
+            between = budget and number < budget.rounds
+            judged = course.try_out(model, course.labels(attempts // 2 if between else attempts, seed), seed)
             rounds.append(this := _measured(model, course, judged, history))
-            last, allowance = _budget(model, course, rounds[0], len(given))
-            best = next((one for one in rounds if one.kept), None)
-            if not best or (_harmless(this, rounds[0], allowance) and (given or _merit(this) > _merit(best))):
-                (best or this).kept = False
+            budget = budget or budget_for(model, course, this, len(given))
+            rivals = [one for one in rounds if budget.harmless(one)]
+            if not number or (budget.harmless(this) and (given or _is_best(this, rivals, attempts // 2))):
+                for one in rounds:
+                    one.kept = False
                 this.kept, history.kept_step, state.best = True, history.steps, copy_of(model)
-            bar.total = last
+            bar.total = budget.rounds
             bar.set_postfix_str(f"{this.pass_rate:.0%} pass")
-            if number == last:
+            if number == budget.rounds:
                 break
-            pairs = _turn_of(given, number, last) if given else _pairs(model, course, judged, seed)
+            pairs = _turn_of(given, number, budget) if given else _pairs(model, course, judged, seed)
             if not pairs:
                 break
 
             this.pairs = len(pairs)
-            rates = _rates(history.steps, last, 1 if given else 1 - rounds[0].pass_rate)
-            # A round that has cost too much cannot be kept, so the next leans back towards the real poems.
-            caution = 0.5 ** sum(not _harmless(one, rounds[0], allowance) for one in rounds[-3:])
-            if not math.isfinite(trainer.round(pairs, rates, caution, seed, seed_dropout)):
+            # A round that has cost too much cannot be kept, so the next leans back towards the fine-tuned model.
+            push = budget.push * 0.5 ** sum(not budget.harmless(one) for one in rounds[-3:])
+            push *= min(1, len(pairs) / STEPS_A_ROUND)  # A pair that has to be shown again counts only once.
+            if not math.isfinite(trainer.round(pairs, budget.rates(history.steps), push, seed)):
                 raise DivergedError("judged")
             history.steps += STEPS_A_ROUND
             bar.update()
@@ -79,24 +79,6 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
     elif rounds[0].kept:
         history.notes.append(f"No round did better without harming held-out loss or variety, {NO_GAIN}")
     return history
-
-
-def _budget(model: PoetForCausalLM, course: Course, first: Round, given: int) -> tuple[int, float]:
-    """How many rounds to run, and how far held-out loss may rise."""
-    hardness = 1 if given else max(1, (1 - first.pass_rate) / USUAL_FAILURES)
-    settings, effort = course.settings, effort_for(course.settings, model.device.type == "cuda")
-    affordable = effort.work / (model.num_parameters() * STEPS_A_ROUND * course.sized.batch_tokens)
-    rounds = round(min(effort.rounds * min(hardness, MOST_ROUNDS), affordable))
-    rounds = max(1, rounds, math.ceil(given / (STEPS_A_ROUND * PAIRS_A_STEP)))
-    allowance = LOSS_ALLOWANCE * min(hardness, MOST_ALLOWANCE)
-    return settings.rounds or rounds, allowance if settings.loss_allowance is None else settings.loss_allowance
-
-
-def _rates(done: int, rounds: int, failures: float) -> list[float]:
-    """Shares of the peak rate for one round. They fall to zero over the stage, and are low if little is wrong."""
-    steps = done + np.arange(STEPS_A_ROUND)
-    need = np.clip(failures / FEW_FAILURES, LEAST_RATE, 1)
-    return (need * np.minimum(1 - steps / (rounds * STEPS_A_ROUND), (steps + 1) / WARM_UP_STEPS)).tolist()
 
 
 def _measured(model: PoetForCausalLM, course: Course, judged: Sequence[Judged], history: History) -> Round:
@@ -114,23 +96,36 @@ def _measured(model: PoetForCausalLM, course: Course, judged: Sequence[Judged], 
     )
 
 
-def _harmless(this: Round, first: Round, loss_allowance: float) -> bool:
-    varied = this.variety >= LEAST_VARIETY * min(1, first.variety)
-    return varied and this.approved_loss <= first.approved_loss + loss_allowance
+def _is_best(this: Round, rivals: Sequence[Round], count: int) -> bool:
+    """Within a standard error of the best is a tie, which the later round wins: it has been shown more faults."""
+    if (this.pass_rate, this.score) <= (rivals[0].pass_rate, rivals[0].score):
+        return False
+    if this.pass_rate in (0, 1) and any(one.pass_rate == this.pass_rate and one.score > this.score for one in rivals):
+        return False  # Where all attempts pass, or none, only the scores tell rounds apart.
+    tie, _ = wilson_interval(round(count * max(one.pass_rate for one in rivals)), count, z=1)
+    return this.pass_rate >= round(tie, 9)
 
 
-def _merit(one: Round) -> tuple[float, float]:
-    return one.pass_rate, one.score
-
-
-def _turn_of(given: Sequence[Pair], number: int, rounds: int) -> Sequence[Pair]:
+def _turn_of(given: Sequence[Pair], number: int, budget: Budget) -> Sequence[Pair]:
     """A table too large for one round is dealt out over several."""
-    turns = min(rounds, math.ceil(len(given) / (STEPS_A_ROUND * PAIRS_A_STEP)))
+    turns = min(budget.rounds, math.ceil(len(given) / PAIRS_A_ROUND))
     return given[number % turns :: turns]
 
 
-def _pairs(model: PoetForCausalLM, course: Course, judged: Sequence[Judged], seed: Sequence[int]) -> list[Pair]:
+def _pairs(model: PoetForCausalLM, course: Course, judged: list[Judged], seed: Sequence[int]) -> list[Pair]:
     assert course.panel, "prose has no judge"
+    judged = judged + _retries(model, course, judged, [*seed, 0, 0])
     sampler, can_pass = Sampler(model, [*seed, 0, course.ranks.index + 1]), CanPass(course.panel, course.tokenizer)
-    placed = [one for one in judged if one[1].fault_at is not None][: STEPS_A_ROUND * PAIRS_A_STEP]
+    placed = [one for one in judged if one[1].fault_at is not None][:PAIRS_A_ROUND]
     return course.ranks.shared_out(lambda some: pairs_at_faults(some, sampler, can_pass), placed) + whole_pairs(judged)
+
+
+def _retries(model: PoetForCausalLM, course: Course, judged: list[Judged], seed: Sequence[int]) -> list[Judged]:
+    """More attempts, first on the labels that did badly. The more faults there already are, the fewer are needed."""
+    count = course.sized.attempts // 2 - 2 * sum(verdict.fault_at is not None for _, verdict in judged)
+    best = max(merit(verdict) for _, verdict in judged)
+    weak = [attempt.label for attempt, verdict in judged if merit(verdict) < best]
+    labels = (weak * MOST_RETRIES + [attempt.label for attempt, _ in judged])[: max(0, count)]
+    # Where a pair is two whole attempts, the chosen one would teach the model to be as wild.
+    provoke = course.rules and all(rule.places_faults for rule in course.rules)
+    return course.try_out(model, labels, seed, PROVOKING if provoke else 1)

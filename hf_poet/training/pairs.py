@@ -1,9 +1,10 @@
 """The reward filter: from judged attempts, or a table, to chosen and rejected pairs."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import islice
 
 from transformers import PreTrainedTokenizerBase
 
@@ -16,9 +17,10 @@ from hf_poet.training.course import Judged
 from hf_poet.writing.guides import CanPass
 from hf_poet.writing.sampling import Sampler
 
-# A fault is often certain some tokens before it shows, so where no branch avoids it the next start further back.
+# A fault is often all but certain some tokens before it shows, and what avoids it then is nonsense. So where fewer than
+# QUORUM of the branches avoid it, the next start further back.
 BRANCH_LENGTHS = (1, 2, 6)
-BRANCHES = 8
+BRANCHES, QUORUM = 8, 3
 LOOK_AHEAD = 2
 
 
@@ -52,32 +54,36 @@ def pairs_at_faults(failures: Sequence[Judged], sampler: Sampler, can_pass: CanP
     for length in BRANCH_LENGTHS:
         prompts = [ids[: max(given, len(ids) - length)] for ids, given in lost]
         drafts = sampler([prompt for prompt in prompts for _ in range(BRANCHES)], length + LOOK_AHEAD, slide=False)
-        unmended = []
+        needed, unmended = 1 if length == BRANCH_LENGTHS[-1] else QUORUM, []
         for index, ((ids, given), prompt) in enumerate(zip(lost, prompts, strict=True)):
             branches = (draft.written for draft in drafts[index * BRANCHES : (index + 1) * BRANCHES])
             rejected = ids[len(prompt) :]
-            if chosen := next((one for one in branches if one and can_pass(prompt + one[:-1], one[-1])), None):
-                pairs.append(Pair(prompt, chosen[: len(rejected)], rejected))
+            sound = list(islice((one for one in branches if one and can_pass(prompt + one[:-1], one[-1])), needed))
+            if len(sound) == needed:
+                pairs.append(Pair(prompt, sound[0][: len(rejected)], rejected))
             else:
                 unmended.append((ids, given))
         lost = unmended
     return pairs
 
 
+def merit(verdict: Verdict) -> tuple[bool, float]:
+    return verdict.passed, verdict.score
+
+
 def whole_pairs(judged: Sequence[Judged]) -> list[Pair]:
     """For what has no one place: each attempt against a better one with the same label."""
-
-    def merit(verdict: Verdict) -> tuple[bool, float]:
-        return verdict.passed, verdict.score
+    ranked: dict[str, list[Judged]] = defaultdict(list)
+    for one in sorted((one for one in judged if one[0].finished), key=lambda one: merit(one[1])):
+        ranked[one[0].label].append(one)
 
     pairs: list[Pair] = []
-    for _, members in groupby(judged, lambda one: one[0].label):
-        group = list(members)
-        for attempt, verdict in group:
-            better = [other for other, its in group if other.finished and merit(its) > merit(verdict)]
-            if verdict.fault_at is None and better:
-                chosen = better[len(pairs) % len(better)]
-                pairs.append(Pair(attempt.draft.prompt, chosen.draft.written, attempt.draft.written))
+    for attempt, verdict in judged:
+        rivals = ranked[attempt.label]
+        better = len(rivals) - bisect_right(rivals, merit(verdict), key=lambda one: merit(one[1]))
+        if verdict.fault_at is None and better:
+            chosen, _ = rivals[-1 - len(pairs) % better]
+            pairs.append(Pair(attempt.draft.prompt, chosen.draft.written, attempt.draft.written))
     return pairs
 
 

@@ -1,5 +1,6 @@
 """What our `Trainer` and our `DPOTrainer` have in common: they step through batches that are ready made."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -42,6 +43,10 @@ class Stepping:
 def repeatably(model: PoetForCausalLM) -> Iterator[Callable[[Sequence[int]], None]]:
     """Train fast, and with the same result each time. Yields a function that seeds the dropout of a step."""
     with fast_layers(model) as seed_dropout, ExitStack() as undo:
+        if not gc.get_freeze_count():
+            # Each `Trainer.train` collects garbage, which would walk the million objects that importing made.
+            gc.freeze()
+            undo.callback(gc.unfreeze)
         if model.device.type == "cuda" and not torch.are_deterministic_algorithms_enabled():
             torch.use_deterministic_algorithms(True)
             undo.callback(torch.use_deterministic_algorithms, False)

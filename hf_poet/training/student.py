@@ -57,14 +57,18 @@ class Student(nn.Module):
         counts: Tensor | None = None,
     ) -> dict[str, Tensor]:
         """`loss` is what to descend, and `nats` the mean surprise at a target."""
-        body = self.poet.transformer
         with autocast(inputs.device):
-            hidden = body.transform(body.tok_emb(inputs), positions).flatten(0, 1).index_select(0, scored)
+            hidden = scored_states(self.poet, inputs, positions, scored)
             total = nats = F.cross_entropy(self.poet.lm_head(hidden), targets, reduction="sum")
             if counts is not None:
                 guesses = self.counter(hidden).view(-1, MOST_COUNTED)
                 total = nats + COUNTING_WEIGHT * F.cross_entropy(guesses, counts, reduction="sum")
         return {"loss": total * weight, "nats": nats.detach() * weight}
+
+
+def scored_states(poet: PoetForCausalLM, inputs: Tensor, positions: Tensor, scored: Tensor) -> Tensor:
+    body = poet.transformer
+    return body.transform(body.tok_emb(inputs), positions).flatten(0, 1).index_select(0, scored)
 
 
 def _counts(batch: dict[str, np.ndarray], kinds: Kinds) -> np.ndarray:

@@ -93,7 +93,7 @@ class Writer:
             picked = pick_labels(labels, count, sampler.random)
             # A small model seldom learns to copy its label, which is all that a first word asks of it.
             opening = self._opening or (None if self._labels_open_poems else "")
-            for one in attempt(sampler, self.tokenizer, picked, self._most_tokens, opening):
+            for one in attempt(sampler, self.tokenizer, picked, self._most_tokens, opening, self._slides(labels)):
                 if fault := self._fault(one):
                     self._failures[fault] += 1
                 elif len(passed) < wanted:
@@ -128,6 +128,11 @@ class Writer:
             return self.options.max_tokens or PROSE_TOKENS
         # Our own models have room for a whole poem. The notebook's must slide to finish a long one.
         return self.record.room if self.record else max(1024, self.model.config.block_size)
+
+    def _slides(self, labels: Mapping[str, int]) -> bool:
+        """Reading on past the context is slow. It was sized for the corpus's own labels and poems, and no more."""
+        own = self.record and self.model.config.endings and labels.keys() <= {"", *self.known_labels}
+        return not own or bool(self.options.max_tokens or self._opening)
 
     @cached_property
     def _opening(self) -> str:

@@ -9,11 +9,16 @@ from runs.checks import WHOLE_RUN, assert_refused, assert_whole, names
 from tiny import couplets, flags
 
 from hf_poet.run import Run
+from hf_poet.training.budget import STEPS_A_ROUND
 from hf_poet.training.course import SPECIMEN_DRAWS
 
 RECIPES = ("pretrain.py", "sft.py", "dpo.py")
 OFTEN, IMPATIENT = [mishaps.checkpoints_at_every_step], [mishaps.impatient]
 SHORT = flags(base_steps=2, sft_steps=2, attempts=16)
+
+
+def write_pairs(path, count):
+    path.write_text(json.dumps([{"prompt": label, "chosen": text, "rejected": "#"} for label, text in couplets(count)]))
 
 
 @pytest.fixture(scope="module")
@@ -52,21 +57,28 @@ def test_one_rank_writes_and_speaks(shared):
 
 
 def test_the_loss_is_that_of_one_process_at_the_same_total_batch(shared, unbroken):
-    def losses(run):
-        # Round by round: which of them is kept is luck, with so few attempts by so young a model.
-        steps = [run.record("base"), run.record("sft"), *run.record("judged").history.rounds]
-        return [step.held_out_loss for step in steps]
+    for stage in ("base", "sft"):
+        two, one = (run.record(stage).held_out_loss for run in (shared[0], Run(unbroken[0])))
+        assert two == pytest.approx(one, abs=0.02)
 
-    assert losses(shared[0]) == pytest.approx(losses(Run(unbroken[0])), abs=0.02)
+
+def test_the_judge_stage_takes_the_steps_of_one_process_on_the_same_pairs(poems_file, finished_run, tmp_path):
+    """Each process draws attempts of its own, so only given pairs can be compared."""
+    write_pairs(tmp_path / "pairs.json", 2 * STEPS_A_ROUND)
+    arguments = [poems_file, "--from", finished_run / "sft", "--pairs", "pairs.json", *flags(anchor_weight=1)]
+    ended = processes.two_ranks("dpo.py", [*arguments, "--out", "two"], tmp_path)
+    ended.append(processes.train([*arguments, "--stages", "judged", "--out", "one"], tmp_path))
+    assert [(one.status, one.err) for one in ended] == [(0, "")] * 3
+    two, one = (Run(tmp_path / name).record("judged").history.rounds for name in ("two", "one"))
+    moved = one[1].held_out_loss - one[0].held_out_loss
+    assert abs(moved) > 0.01
+    assert two[1].held_out_loss - two[0].held_out_loss == pytest.approx(moved, rel=0.2)
 
 
 @pytest.mark.parametrize("batch_tokens", [16, 512])
 def test_work_that_does_not_divide_by_two_is_still_shared(batch_tokens, poems_file, tmp_path):
     """A batch of one row, an odd number of attempts, and three pairs for each step of a round."""
-    from hf_poet.training.judging import STEPS_A_ROUND
-
-    pairs = [{"prompt": label, "chosen": text, "rejected": "#"} for label, text in couplets(3 * STEPS_A_ROUND)]
-    (tmp_path / "pairs.json").write_text(json.dumps(pairs))
+    write_pairs(tmp_path / "pairs.json", 3 * STEPS_A_ROUND)
     arguments = [poems_file, *SHORT, "--pairs", "pairs.json", "--attempts", 9, "--batch-tokens", batch_tokens]
     assert [(rank.status, rank.err) for rank in processes.two_ranks("dpo.py", arguments, tmp_path)] == [(0, "")] * 2
 

@@ -51,8 +51,17 @@ def test_a_poem_longer_than_the_context_is_taught_in_windows_that_reach_both_end
     assert any(prompt == "# sea\n" for prompt, _ in taught)
     assert any(targets.endswith("\n\n") for _, targets in taught)
     for batch in some.starting_at(0):
-        assert (np.diff(batch["positions"]) == 1).all()
+        assert (np.diff(batch["positions"][:, 1:]) == 1).all()
         assert batch["positions"].max() < 48
+
+
+def test_a_few_poems_stand_where_a_longer_label_would_leave_them():
+    positions = [row for batch in batches(steps=60, block_size=96).starting_at(0) for row in batch["positions"]]
+    assert {row[0] for row in positions} == {0}, "the line counter needs the first position"
+    skipped = np.array([row[1] - 1 for row in positions])
+    assert 0.05 < (skipped > 0).mean() < 0.25 and set(skipped) == set(range(13))
+    for batch in batches(unlabelled=1, block_size=96).starting_at(0):
+        assert (np.diff(batch["positions"]) == 1).all()
 
 
 def test_noise_swaps_only_letters_and_never_a_target():

@@ -1,10 +1,17 @@
+import copy
 import json
 
 import pytest
+import torch
 from safetensors.torch import load_file
 
 import hf_poet
+from hf_poet.examples import IGNORED
 from hf_poet.judges import Verdict, build_panel
+from hf_poet.record import Round
+from hf_poet.training import judging
+from hf_poet.training.anchor import drift
+from hf_poet.training.course import Course
 from hf_poet.training.pairs import pairs_at_faults, whole_pairs
 from hf_poet.writing.attempts import Attempt, attempt
 from hf_poet.writing.guides import CanPass
@@ -47,12 +54,77 @@ def test_a_pair_shares_all_but_the_fault_and_its_chosen_side_can_still_pass(fini
 
 
 def test_scores_give_pairs_within_a_label_even_when_nothing_passes():
-    scored = [("a", 0.1), ("a", 0.3), ("a", 0.3), ("b", 0.2), ("b", 0.2)]
+    scored = [("a", 0.1), ("b", 0.2), ("a", 0.3), ("b", 0.2), ("a", 0.3)]
     judged = [
         (Attempt(label, "", Draft([0], 9, [number], True)), Verdict(score, False, "poor"))
         for number, (label, score) in enumerate(scored)
     ]
-    assert [(pair.chosen_ids, pair.rejected_ids) for pair in whole_pairs(judged)] == [([1], [0])]
+    assert [(pair.chosen_ids, pair.rejected_ids) for pair in whole_pairs(judged)] == [([4], [0])]
+
+
+def test_a_fault_that_few_branches_avoid_is_taken_from_further_back():
+    dot, newline, letter = 1, 2, 3
+
+    def sampler(prompts, most, slide):
+        """After a dot, one branch in eight goes on with the line."""
+        lucky = [prompt[-1] != dot or not at % 8 for at, prompt in enumerate(prompts)]
+        return [
+            Draft(prompt, most, [letter if luck else newline] * most)
+            for prompt, luck in zip(prompts, lucky, strict=True)
+        ]
+
+    failure = Attempt("", "", Draft([0], 9, [letter, dot, newline])), Verdict(0, False, "short", 2)
+    (pair,) = pairs_at_faults([failure], sampler, lambda ids, token: newline not in [*ids, token])
+    assert (pair.prompt_ids, pair.chosen_ids, pair.rejected_ids) == ([0, letter], [letter] * 2, [dot, newline])
+
+
+def test_drift_is_the_divergence_from_the_tuned_model_at_the_targets(finished_run):
+    tuned = hf_poet.load(finished_run).model
+    moved, ids = copy.deepcopy(tuned), torch.tensor([[1, 2, 3, 4]])
+    moved.transformer.ln_f.weight.data *= 0.5
+    batch = ids, torch.arange(4)[None], torch.arange(4), torch.tensor([IGNORED, 3, 4, 5]), 1 / 3
+    now, before = (torch.distributions.Categorical(logits=model(ids).logits[0, 1:]) for model in (moved, tuned))
+    assert drift(moved, tuned, *batch).item() == pytest.approx(
+        torch.distributions.kl_divergence(now, before).mean().item(), rel=1e-3
+    )
+    assert drift(tuned, tuned, *batch) == 0
+
+
+@pytest.mark.parametrize(
+    ("rates", "scores", "kept"),
+    [
+        ([0.9, 0.99, 0.988], None, True),
+        ([0.9, 0.99, 0.95], None, False),
+        ([0.99, 0.99], None, False),
+        ([0.99, 0.988], None, False),
+        ([1, 1, 1], [2, 3, 4], True),
+        ([1, 1, 1], [2, 4, 3], False),
+        ([1, 0.99, 1], [2, 3, 4], True),
+        ([0.9, 1, 1], [2, 4, 3], False),
+        ([0, 0], [0.2, 0.3], True),
+    ],
+)
+def test_the_last_round_is_kept_if_it_beats_the_start_and_ties_with_the_best(rates, scores, kept):
+    rounds = [
+        Round.model_construct(pass_rate=rate, score=score) for rate, score in zip(rates, scores or rates, strict=True)
+    ]
+    assert judging._is_best(rounds[-1], rounds, 400) == kept
+
+
+@pytest.mark.parametrize(("judge", "provoked"), [("lines:2", True), (lambda poem: "s" not in poem, False)])
+def test_retries_are_provoked_only_where_faults_have_a_place(judged, monkeypatch, judge, provoked):
+    draws, try_out = [], Course.try_out
+
+    def watched(course, model, labels, seed, temperature=1):
+        draws.append((temperature, try_out(course, model, labels, seed, temperature)))
+        return draws[-1][1]
+
+    monkeypatch.setattr(Course, "try_out", watched)
+    first = judged(judge=judge, rounds=1).record.history.rounds[0]
+    (_, measured), (temperature, retried), *later = draws
+    assert retried and (temperature > 1) == provoked
+    assert {temperature for temperature, _ in later} == {1}
+    assert first.pass_rate == sum(verdict.passed for _, verdict in measured) / 128
 
 
 def test_it_is_the_dpo_term_that_teaches_a_judge_of_ones_own(judged):

@@ -63,6 +63,18 @@ def test_greedy_writing_gives_the_text_that_generate_does(poet, narrow):
     assert poet.write("sea", prompt="wave", n=2, raw=True, max_tokens=len(text), **narrow) == [Poem("sea", text)] * 2
 
 
+def test_only_what_the_context_was_not_sized_for_is_read_past_it(finished_run):
+    poet = hf_poet.load(finished_run)
+    poet.model.config.endings, size = [[-1]], poet.model.config.block_size
+    poet.model.config.never_written = poet.tokenizer.encode("\n")
+
+    def length(*label, **options):
+        return len(poet.write(*label, raw=True, seed=0, **options)[0].text)
+
+    assert length("sea") == size - len("# sea\n")
+    assert length("seaseasea") == length("sea", max_tokens=size) == length("sea", prompt="a") - 1 == size
+
+
 def test_a_prompts_stanza_break_does_not_end_the_poem(poet):
     (poem,) = poet.write(prompt="oak\r\n\r\nelm", raw=True, seed=0)
     assert poem.text.startswith("oak\n\nelm")
