@@ -39,6 +39,14 @@ def _until_fault(ids: list[int], given: int, can_pass: CanPass) -> list[int] | N
     return ids[: at + 1] if at < len(ids) else None
 
 
+def _sound_ending(ids: list[int], sampler: Sampler, can_pass: CanPass) -> list[int]:
+    """The one token that would end `ids` as a poem with no fault, if there is such a token."""
+    for *before, last in sorted(sampler.endings):
+        if ids[len(ids) - len(before) :] == before and can_pass(ids, last):
+            return [last]
+    return []
+
+
 def pairs_at_faults(failures: Sequence[Judged], sampler: Sampler, can_pass: CanPass) -> list[Pair]:
     """Each pair shares an attempt up to just before its fault, and sets against the fault a branch that avoids it.
 
@@ -61,6 +69,9 @@ def pairs_at_faults(failures: Sequence[Judged], sampler: Sampler, can_pass: CanP
             sound = list(islice((one for one in branches if one and can_pass(prompt + one[:-1], one[-1])), needed))
             if len(sound) == needed:
                 pairs.append(Pair(prompt, sound[0][: len(rejected)], rejected))
+            elif ending := _sound_ending(ids[:-1], sampler, can_pass):
+                # A longer branch would only put the fault off, which teaches the model never to end.
+                pairs.append(Pair(ids[:-1], ending, ids[-1:]))
             else:
                 unmended.append((ids, given))
         lost = unmended

@@ -73,9 +73,26 @@ def test_a_fault_that_few_branches_avoid_is_taken_from_further_back():
             for prompt, luck in zip(prompts, lucky, strict=True)
         ]
 
+    sampler.endings = {(newline, newline)}
     failure = Attempt("", "", Draft([0], 9, [letter, dot, newline])), Verdict(0, False, "short", 2)
     (pair,) = pairs_at_faults([failure], sampler, lambda ids, token: newline not in [*ids, token])
     assert (pair.prompt_ids, pair.chosen_ids, pair.rejected_ids) == ([0, letter], [letter] * 2, [dot, newline])
+
+
+@pytest.mark.parametrize("ending", [(2, 2), (2,)])
+def test_a_poem_that_runs_on_is_set_against_its_ending_though_no_branch_ends(ending):
+    newline, letter = 2, 3
+
+    def sampler(prompts, most, slide):
+        return [Draft(prompt, most, [letter] * most) for prompt in prompts]
+
+    def one_line(ids, token):
+        return newline not in ids or token == newline
+
+    sampler.endings = {ending}
+    failure = Attempt("", "", Draft([0], 9, [letter, newline, letter])), Verdict(0, False, "2 lines", 2)
+    (pair,) = pairs_at_faults([failure], sampler, one_line)
+    assert (pair.prompt_ids, pair.chosen_ids, pair.rejected_ids) == ([0, letter, newline], [newline], [letter])
 
 
 def test_drift_is_the_divergence_from_the_tuned_model_at_the_targets(finished_run):
