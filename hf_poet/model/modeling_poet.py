@@ -13,6 +13,9 @@ from transformers.modeling_outputs import BaseModelOutputWithPast, CausalLMOutpu
 from .configuration_poet import PoetConfig
 from .generation_poet import PoetGenerationMixin
 
+# Past the context each token costs a whole window, so in a long one a single runaway poem would hold up its batch.
+WORTH_SLIDING_TO = 512
+
 
 class Attention(nn.Module):
     def __init__(self, config: PoetConfig, layer: int) -> None:
@@ -169,7 +172,7 @@ class PoetForCausalLM(PoetPreTrainedModel, PoetGenerationMixin):
             do_sample=True,
             temperature=1.0,
             top_k=0,
-            max_new_tokens=2 * config.block_size,
+            max_new_tokens=max(config.block_size, min(2 * config.block_size, WORTH_SLIDING_TO)),
             suppress_tokens=config.never_written,
         )
         self.post_init()

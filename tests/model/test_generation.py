@@ -59,6 +59,13 @@ def test_the_pipeline_answers_a_chat_message_as_a_label():
     assert chat["generated_text"][-1] == {"role": "assistant", "content": plain["generated_text"]}
 
 
+@pytest.mark.parametrize(("block_size", "most"), [(16, 32), (320, 512), (640, 640)])
+def test_a_poem_that_never_ends_slides_far_only_in_a_short_context(block_size, most):
+    model, tokenizer = poet(block_size=block_size)
+    [ids] = model.generate(**tokenizer("a", return_tensors="pt"), suppress_tokens=tokenizer("\n").input_ids)
+    assert len(ids) == 1 + most
+
+
 def test_prose_goes_on_past_a_blank_line():
     model, tokenizer = poet(prose=True)
     model.lm_head.weight.data *= 0
