@@ -19,6 +19,8 @@ LEAST_VARIETY = 0.93
 USUAL_FAILURES, MOST_HARDNESS, MOST_ALLOWANCE = 0.15, 5, 2.6
 # Where fewer fail, there is less to gain than to lose, and the budget shrinks, down to these shares.
 FEW_FAILURES, LEAST_NEED, LEAST_ROUNDS = 0.04, 0.2, 0.6
+# Once every attempt passes, fewer pairs than this are not worth a round.
+FEW_PAIRS = 4
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,14 @@ class Budget:
     loss_allowance: float
     push: float
     rate: float
+    may_end_early: bool
 
     def harmless(self, one: Round) -> bool:
         varied = one.variety >= LEAST_VARIETY * min(1, self.first.variety)
         return varied and one.approved_loss <= self.first.approved_loss + self.loss_allowance
+
+    def is_met(self, one: Round, pairs: int) -> bool:
+        return self.may_end_early and one.round > 0 and one.kept and one.pass_rate == 1 and pairs < FEW_PAIRS
 
     def rates(self, steps_done: int) -> list[float]:
         """Multiples of the peak rate for one round. They fall to zero over the stage."""
@@ -57,4 +63,5 @@ def budget_for(model: PoetForCausalLM, course: Course, first: Round, given_pairs
         loss_allowance=allowance if settings.loss_allowance is None else settings.loss_allowance,
         push=need * hardness**1.5,
         rate=need * hardness**0.5,
+        may_end_early=not (settings.rounds or given_pairs),
     )

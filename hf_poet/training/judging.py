@@ -59,7 +59,7 @@ def judge(model: PoetForCausalLM, course: Course, given: Sequence[Pair] = ()) ->
             if number == budget.rounds:
                 break
             pairs = _turn_of(given, number, budget) if given else _pairs(model, course, judged, seed)
-            if not pairs:
+            if not pairs or budget.is_met(this, len(pairs)):
                 break
 
             this.pairs = len(pairs)

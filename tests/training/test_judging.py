@@ -12,7 +12,7 @@ from hf_poet.record import Round
 from hf_poet.training import judging
 from hf_poet.training.anchor import drift
 from hf_poet.training.course import Course
-from hf_poet.training.pairs import pairs_at_faults, whole_pairs
+from hf_poet.training.pairs import Pair, pairs_at_faults, whole_pairs
 from hf_poet.writing.attempts import Attempt, attempt
 from hf_poet.writing.guides import CanPass
 from hf_poet.writing.sampling import Draft, Sampler
@@ -167,6 +167,19 @@ def test_without_pairs_the_weights_stay_and_the_run_says_so(judged, finished_run
     poet = judged()
     assert unchanged(poet, finished_run)
     assert "no pairs" in poet.record.history.notes[0]
+
+
+@pytest.mark.parametrize(("settings", "rounds"), [({}, 1), ({"rounds": 3}, 3)])
+def test_the_stage_ends_once_little_is_left_to_learn_unless_rounds_are_set(judged, monkeypatch, settings, rounds):
+    measured = judging._measured
+
+    def perfect_after_the_first(*given):
+        one = measured(*given)
+        return one.model_copy(update={"pass_rate": float(one.round > 0), "variety": 1, "approved_loss": 1})
+
+    monkeypatch.setattr(judging, "_measured", perfect_after_the_first)
+    monkeypatch.setattr(judging, "_pairs", lambda *_: [Pair([1], [2], [3])])
+    assert len(judged(**settings).record.history.rounds) == 1 + rounds
 
 
 def test_a_large_table_of_pairs_is_seen_whole(judged, tmp_path):
